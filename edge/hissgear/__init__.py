@@ -1,0 +1,1 @@
+"""Names insulation defects in gas-insulated switchgear from their sound."""

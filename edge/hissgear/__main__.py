@@ -1,0 +1,3 @@
+from hissgear.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""From a window of samples to the numbers that a model judges."""
