@@ -1,0 +1,70 @@
+"""Mel-frequency cepstral coefficients and their differences: the voiceprint paper's Eq. 1-6."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from hissgear.arrays import Band, Floats, Samples
+from hissgear.features.blocked import overlapping_rows
+
+COEFFICIENT_COUNT = 12
+FILTER_COUNT = 26
+ENERGY_FLOOR = 1e-6
+"""Added before the logarithm, as a share of the mean energy: denoising leaves silent frames."""
+_MEL_KNEE_HZ = 700.0
+
+
+@lru_cache(maxsize=16)
+def mel_filters(fft_size: int, rate_hz: float, band_hz: Band, count: int) -> Floats:
+    """Triangles of unit area (in bins), shape (fft_size // 2 + 1, count). Do not write to it.
+
+    The mel scale starts at the band's lower edge, as if the band had been shifted down to 0 Hz.
+    """
+    low_hz, high_hz = band_hz
+    mels = np.linspace(0, math.log1p((high_hz - low_hz) / _MEL_KNEE_HZ), count + 2)
+    corners = (low_hz + _MEL_KNEE_HZ * np.expm1(mels)) * fft_size / rate_hz
+    left, centre, right = corners[:-2], corners[1:-1], corners[2:]
+    bins = np.arange(fft_size // 2 + 1)[:, None]
+    heights = np.minimum((bins - left) / (centre - left), (right - bins) / (right - centre))
+    filters: Floats = (np.maximum(heights, 0) * 2 / (right - left)).astype(np.float32)
+    return filters
+
+
+@lru_cache(maxsize=4)
+def cepstrum_basis(filter_count: int) -> Floats:
+    """Cosines 1 to 12, shape (filter_count, 12). Cosine 0 is left out, so gain drops out."""
+    angles = np.outer(np.arange(filter_count) + 0.5, np.arange(1, COEFFICIENT_COUNT + 1))
+    basis = math.sqrt(2 / filter_count) * np.cos(np.pi / filter_count * angles)
+    return np.asarray(basis, np.float32)
+
+
+@lru_cache(maxsize=4)
+def _hamming(length: int) -> Floats:
+    return np.hamming(length).astype(np.float32)
+
+
+def mfcc(samples: Samples, *, rate_hz: float, band_hz: Band, frame_s: float) -> Floats:
+    """Shape (frames, 12), from Hamming frames that overlap by half."""
+    hop = int(frame_s * rate_hz / 2)
+    length = min(2 * hop, len(samples))
+    fft_size = 1 << (2 * hop - 1).bit_length()
+    frames = overlapping_rows(samples, length=length, step=hop) * _hamming(length)
+    spectra = np.fft.rfft(frames, fft_size, norm="ortho")
+    energies = (spectra.real**2 + spectra.imag**2) @ mel_filters(
+        fft_size, rate_hz, band_hz, FILTER_COUNT
+    )
+    floor = max(ENERGY_FLOOR * float(energies.mean()), 1e-30)
+    cepstra: Floats = np.log1p(energies / floor) @ cepstrum_basis(FILTER_COUNT)
+    return cepstra
+
+
+def deltas(rows: Floats) -> Floats:
+    """Change from frame to frame: Eq. 5 as printed, with K = 2. Zero for a single frame."""
+    changes = np.zeros_like(rows)
+    steps = rows[1:] - rows[:-1]
+    ends = min(2, len(steps))
+    changes[:ends] = steps[:ends]
+    changes[len(rows) - ends :] = steps[len(steps) - ends :]
+    changes[2:-2] = (rows[3:-1] - rows[1:-3] + 2 * (rows[4:] - rows[:-4])) / math.sqrt(10)
+    return changes
