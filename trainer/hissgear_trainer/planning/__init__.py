@@ -1,0 +1,1 @@
+"""Choosing feature settings that suit a data set."""

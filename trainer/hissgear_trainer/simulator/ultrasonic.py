@@ -1,0 +1,48 @@
+"""An ultrasonic contact sensor on a tank, and the seven things that it may hear."""
+
+from hissgear.arrays import Samples
+from hissgear.diagnosis import NORMAL
+from hissgear_trainer.simulator import events
+from hissgear_trainer.simulator.chain import Site, draw_chain, force, listen, sample_count
+from hissgear_trainer.simulator.chance import Random
+
+LABELS = (NORMAL, "particle", "protrusion", "floating", "surface", "vibration", "interference")
+BAND_HZ = (20_000.0, 80_000.0)
+RATES_HZ = (96_000, 192_000, 250_000, 384_000)
+SNR_RANGE_DB = (0.0, 30.0)
+
+_SOURCES = {
+    "particle": (events.particle,),
+    "protrusion": (events.protrusion,),
+    "floating": (events.floating,),
+    "surface": (events.surface,),
+    "vibration": (events.rattle,),
+    "interference": (events.rain, events.magnetostriction),
+}
+
+
+def draw_site(rng: Random, *, rate_hz: float | None = None, mains_hz: int | None = None) -> Site:
+    rate_hz = rate_hz or float(rng.choice(RATES_HZ, p=[0.3, 0.3, 0.3, 0.1]))
+    # A slow recorder mostly gets a sensor that suits it, but not always.
+    top_hz = BAND_HZ[1] if rng.random() < 0.25 else min(BAND_HZ[1], 0.45 * rate_hz)
+    return draw_chain(
+        rng,
+        rate_hz=rate_hz,
+        mains_hz=mains_hz or int(rng.choice([50, 60])),
+        band_hz=BAND_HZ,
+        resonance_hz=rng.uniform(BAND_HZ[0], top_hz),
+    )
+
+
+def record(
+    site: Site, label: str, rng: Random, *, duration_s: float, snr_db: float | None = None
+) -> Samples:
+    """One recording at full scale 1. Without `snr_db`, the source is at or above the noise."""
+    drive = None
+    if label != NORMAL:
+        count = sample_count(site, duration_s)
+        source = _SOURCES[label][rng.integers(len(_SOURCES[label]))]
+        mains_hz = site.mains_hz + rng.normal(0.0, 0.08)
+        drive = force(site, source(rng, count / site.rate_hz, mains_hz), rng, count)
+    level_db = rng.uniform(*SNR_RANGE_DB) if snr_db is None else snr_db
+    return listen(site, drive, rng, duration_s=duration_s, snr_db=level_db)
