@@ -1,0 +1,65 @@
+"""Tells a file's format from its first bytes, and imports only that format's reader."""
+
+import re
+import stat
+from importlib import import_module
+from pathlib import Path
+
+from hissgear.recordings.refusals import Refusal
+from hissgear.recordings.trace import Channels
+
+HEAD_BYTES = 512
+
+SIGNATURES = {
+    "audio": rb"(RIFF|RIFX|RF64)....WAVE|fLaC|riff\x2e\x91|FORM....AIF|ID3[\x02-\x04]\0",
+    "npy": rb"\x93NUMPY",
+}
+TEXT_SUFFIXES = {".csv", ".tsv", ".txt"}
+HEADED_SUFFIXES = {".wav", ".wave", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".npy"}
+SUFFIXES = TEXT_SUFFIXES | HEADED_SUFFIXES | {".bin", ".raw", ".pcm", ".dat"}
+
+
+def _head(path: Path) -> bytes:
+    mode = path.stat().st_mode
+    if not stat.S_ISREG(mode):  # opening a pipe would wait for ever
+        what = "a folder" if stat.S_ISDIR(mode) else "a pipe or a device"
+        raise Refusal(f"is {what}, not a file.\nName the recordings themselves.")
+    with path.open("rb") as file:
+        return file.read(HEAD_BYTES)
+
+
+def _signed_format(head: bytes) -> str | None:
+    matches = (name for name, mark in SIGNATURES.items() if re.match(mark, head, re.DOTALL))
+    return next(matches, None)
+
+
+def looks_like_recording(path: Path) -> bool:
+    """By its extension, or failing that its first bytes: old scopes number their extensions."""
+    try:
+        return path.suffix.lower() in SUFFIXES or _signed_format(_head(path)) is not None
+    except (OSError, Refusal):
+        return False
+
+
+def read_channels(path: Path, sample_type: str | None) -> Channels:
+    head, suffix = _head(path), path.suffix.lower()
+    if not head:
+        raise Refusal("is empty.\nRecord or copy it again.")
+    name = _signed_format(head)
+    if name is None and suffix in HEADED_SUFFIXES:
+        raise Refusal(
+            f"is not a {suffix} recording of a known kind: it does not start like one.\n"
+            "Copy it again, or export it as WAV or CSV."
+        )
+    if name is None and suffix not in TEXT_SUFFIXES:
+        if sample_type is not None:
+            from hissgear.recordings.packed import read_headerless
+
+            return read_headerless(path, sample_type)
+        if re.search(rb"[\x00-\x08\x0e-\x19]", head):
+            raise Refusal(
+                "is not a recording in a known format.\nIf it holds bare samples, give "
+                "--sample-type (such as int16) and --rate; otherwise export it as WAV or CSV."
+            )
+    channels: Channels = import_module(f"{__package__}.{name or 'text'}").read(path)
+    return channels
