@@ -1,0 +1,7 @@
+"""Live diagnosis: source -> blocks -> windows -> verdicts, with events for all that goes wrong."""
+
+from hissgear.monitor.loop import Monitor
+from hissgear.monitor.results import LinkHealth, WindowResult
+from hissgear_bridge.stream import Event, Source
+
+__all__ = ["Event", "LinkHealth", "Monitor", "Source", "WindowResult"]

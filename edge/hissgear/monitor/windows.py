@@ -1,0 +1,73 @@
+"""Cutting blocks into consecutive windows, none of which spans a gap."""
+
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+
+from hissgear_bridge.stream import Block
+
+
+class WindowCutter:
+    def __init__(self) -> None:
+        self.discarded_samples = 0
+        self._blocks: deque[Block] = deque()
+        self._held_samples = 0
+
+    def add(self, block: Block) -> None:
+        if self._blocks and not _continues(self._blocks[-1], block):
+            self.discard()
+        self._blocks.append(block)
+        self._held_samples += len(block.samples)
+
+    def discard(self) -> None:
+        self.discarded_samples += self._held_samples
+        self._blocks.clear()
+        self._held_samples = 0
+
+    def cut(self, window_samples: int) -> Block | None:
+        """The oldest `window_samples` samples, once that many are held."""
+        if self._held_samples < window_samples:
+            return None
+        self._held_samples -= window_samples
+        parts, wanted = [], window_samples
+        while wanted:
+            part = self._blocks.popleft()
+            if len(part.samples) > wanted:
+                self._blocks.appendleft(_slice(part, wanted, len(part.samples)))
+                part = _slice(part, 0, wanted)
+            parts.append(part)
+            wanted -= len(part.samples)
+        return _join(parts)
+
+
+def _continues(earlier: Block, later: Block) -> bool:
+    return (
+        not later.after_gap
+        and later.start_sample == earlier.start_sample + len(earlier.samples)
+        and (later.rate_hz, later.unit) == (earlier.rate_hz, earlier.unit)
+    )
+
+
+def _slice(block: Block, start: int, stop: int) -> Block:
+    return replace(
+        block,
+        start_sample=block.start_sample + start,
+        samples=block.samples[start:stop],
+        zero_crossings=tuple(at - start for at in block.zero_crossings if start <= at < stop),
+    )
+
+
+def _join(parts: list[Block]) -> Block:
+    first = parts[0]
+    same_range = all(part.clip_levels == first.clip_levels for part in parts)
+    return replace(
+        first,
+        samples=np.concatenate([part.samples for part in parts]),
+        clip_levels=first.clip_levels if same_range else None,
+        zero_crossings=tuple(
+            part.start_sample - first.start_sample + at
+            for part in parts
+            for at in part.zero_crossings
+        ),
+    )
