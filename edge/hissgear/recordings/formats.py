@@ -12,11 +12,13 @@ HEAD_BYTES = 512
 
 SIGNATURES = {
     "audio": rb"(RIFF|RIFX|RF64)....WAVE|fLaC|riff\x2e\x91|FORM....AIF|ID3[\x02-\x04]\0",
-    "npy": rb"\x93NUMPY",
+    "npy": rb"\x93NUMPY|PK\x03\x04.{26}[^\0]{1,200}\.npy",
+    "hdf5": rb"MATLAB 7\.3",
+    "matlab": rb"MATLAB 5\.0|.{124}(\0\x01IM|\x01\0MI)",
 }
 TEXT_SUFFIXES = {".csv", ".tsv", ".txt"}
-HEADED_SUFFIXES = {".wav", ".wave", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".npy"}
-SUFFIXES = TEXT_SUFFIXES | HEADED_SUFFIXES | {".bin", ".raw", ".pcm", ".dat"}
+HEADED_SUFFIXES = {".wav", ".wave", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".npy", ".npz"}
+SUFFIXES = TEXT_SUFFIXES | HEADED_SUFFIXES | {".mat", ".bin", ".raw", ".pcm", ".dat"}
 
 
 def _head(path: Path) -> bytes:
@@ -46,6 +48,8 @@ def read_channels(path: Path, sample_type: str | None) -> Channels:
     if not head:
         raise Refusal("is empty.\nRecord or copy it again.")
     name = _signed_format(head)
+    if name is None and suffix == ".mat":  # version 4 has no signature
+        name = "matlab"
     if name is None and suffix in HEADED_SUFFIXES:
         raise Refusal(
             f"is not a {suffix} recording of a known kind: it does not start like one.\n"

@@ -51,8 +51,10 @@ class Recording:
             for start in range(0, length, block_samples):
                 block = np.empty(min(block_samples, length - start), np.float32)
                 piece = _fill(block, piece, pieces)
+                if start + block_samples >= length:
+                    # Lets the reader check its checksum, close its file and free its memory.
+                    piece = next(pieces, np.empty(0))
                 yield block
-            next(pieces, None)  # a reader checks its checksum, and closes its file, at the end
 
 
 def _fill(block: Samples, piece: Numbers, pieces: Iterator[Numbers]) -> Numbers:

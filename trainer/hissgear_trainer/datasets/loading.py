@@ -68,7 +68,8 @@ def _unify(kind: str, names: Iterable[str]) -> tuple[dict[str, str], list[str]]:
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for name in names:
         spellings[_tidy(name).casefold()][name] += 1
-    unified, notes = {}, []
+    unified: dict[str, str] = {}
+    notes = []
     for counts in spellings.values():
         # On a tie, lower case wins: that is how the stock labels are spelled.
         chosen = _tidy(max(counts, key=lambda name: (counts[name], _tidy(name))))

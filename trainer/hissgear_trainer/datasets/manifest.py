@@ -120,7 +120,7 @@ def _is_furniture(header: list[str], row: list[str], cells: dict[str, str]) -> b
 
 def _unguarded(cell: str) -> str:
     """Drops the apostrophe that keeps a spreadsheet from running a cell as a formula."""
-    return cell[1:] if re.match(r"'+\s*[=+\-@]|'[\t\r\n]", cell) else cell
+    return cell[1:] if re.match(r"'[=+\-@'\t\r\n]", cell) else cell
 
 
 def _entry(folder: Path, cells: dict[str, str]) -> Entry:
