@@ -1,0 +1,163 @@
+"""Opening the survey database, and never writing to one that is not ours to write."""
+
+import itertools
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from hissgear.errors import HissgearError
+
+SCHEMA_VERSION = 1
+APPLICATION_ID = int.from_bytes(b"HISS")
+DATABASE_NAME = "survey.sqlite"
+CLIPS_FOLDER = "clips"
+BUSY_TIMEOUT_S = 5.0
+
+
+class StoreError(HissgearError):
+    """The survey database is missing, foreign, too new or unusable."""
+
+
+def database_path(data_dir: Path) -> Path:
+    return data_dir / DATABASE_NAME
+
+
+def timestamp(moment: datetime) -> str:
+    """UTC in a fixed width, so that comparing the texts compares the times."""
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def is_damage(error: Exception) -> bool:
+    return _primary_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def connect_creating(data_dir: Path) -> sqlite3.Connection:
+    """For the recorder. SQLite's own errors pass through, so that it can tell them apart."""
+    data_dir.mkdir(parents=True, exist_ok=True)
+    path = database_path(data_dir)
+    with suppress(FileExistsError):
+        path.touch(exist_ok=False)  # SQLite would ignore the umask, and lock a unit's group out
+    db = _connect(path, "mode=rw")
+    try:
+        if _is_blank(db, path):
+            db.execute("PRAGMA auto_vacuum = FULL")  # so the file shrinks when the cap makes room
+            _create(db)
+        _use_write_ahead_log(db)
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+@contextmanager
+def opened(data_dir: Path) -> Iterator[sqlite3.Connection]:
+    """An existing database. Whatever goes wrong inside the block becomes a StoreError."""
+    path = database_path(data_dir)
+    if not path.exists():
+        raise _nothing_stored(data_dir)
+    # SQLite cannot read a write-ahead database on read-only media unless told that it is final.
+    is_final = not os.access(data_dir, os.W_OK) and not Path(f"{path}-wal").exists()
+    try:
+        with closing(_connect(path, "immutable=1" if is_final else "mode=rw")) as db:
+            if _is_blank(db, path):
+                raise _nothing_stored(data_dir)
+            yield db
+    except sqlite3.Error as error:
+        if is_damage(error):
+            raise StoreError(
+                f"{path} is damaged, or is not a database ({error}).\n"
+                "Restore it from a copy. `hissgear monitor --data-dir` and `hissgear serve` "
+                "set a damaged one aside and start afresh."
+            ) from error
+        raise StoreError(f"{path}: {error}.\nCheck the disk and the permissions.") from error
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection, *, durable: bool = True) -> Iterator[None]:
+    """Any commit survives a kill. A durable one waits for the disk, and survives a power cut."""
+    db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+def set_aside(data_dir: Path) -> Path:
+    """Moves a damaged database, with its clips, into a new folder, which it returns."""
+    folders = (data_dir / f"damaged-{number}" for number in itertools.count(1))
+    folder = next(folder for folder in folders if not folder.exists())
+    folder.mkdir()
+    # The database goes last: after a kill half way, the next start finds it and finishes.
+    for name in (CLIPS_FOLDER, f"{DATABASE_NAME}-wal", f"{DATABASE_NAME}-shm", DATABASE_NAME):
+        if (data_dir / name).exists():
+            (data_dir / name).rename(folder / name)
+    return folder
+
+
+def _connect(path: Path, mode: str) -> sqlite3.Connection:
+    db = sqlite3.connect(
+        f"{path.absolute().as_uri()}?{mode}",
+        uri=True,
+        timeout=BUSY_TIMEOUT_S,
+        isolation_level=None,
+        check_same_thread=False,
+    )
+    db.row_factory = sqlite3.Row
+    db.execute("PRAGMA foreign_keys = ON")
+    return db
+
+
+def _is_blank(db: sqlite3.Connection, path: Path) -> bool:
+    """Raises unless the database is blank, or ours and of a version that we know."""
+    application_id, version, tables = db.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_master)"
+        " FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if version > SCHEMA_VERSION and application_id == APPLICATION_ID:
+        raise StoreError(
+            f"{path} has schema version {version}, but this hissgear reads up to "
+            f"{SCHEMA_VERSION}.\nUpgrade hissgear, or give another --data-dir."
+        )
+    if application_id != APPLICATION_ID and (application_id or version or tables):
+        raise StoreError(
+            f"{path} is another program's database.\nMove it away, or give another --data-dir."
+        )
+    return not tables
+
+
+def _create(db: sqlite3.Connection) -> None:
+    schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
+    with transaction(db):
+        if db.execute("PRAGMA user_version").fetchone()[0]:
+            return  # another process was quicker
+        for statement in schema.split(";\n"):
+            db.execute(statement)
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        db.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+
+
+def _use_write_ahead_log(db: sqlite3.Connection) -> None:
+    """Readers then never hold up the recorder. SQLite does not wait for this lock by itself."""
+    deadline_s = time.monotonic() + BUSY_TIMEOUT_S
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if _primary_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline_s:
+                raise
+            time.sleep(0.01)
+
+
+def _primary_code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _nothing_stored(data_dir: Path) -> StoreError:
+    return StoreError(
+        f"nothing is stored in {data_dir}.\n"
+        "Give the --data-dir that `hissgear serve` or `hissgear monitor` recorded to."
+    )
