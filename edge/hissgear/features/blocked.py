@@ -18,3 +18,19 @@ def banded_matrix(taps: Floats, *, step: int, outputs: int) -> Floats:
     for column in range(outputs):
         matrix[column * step : column * step + len(taps), column] = taps
     return matrix
+
+
+def filter_blocks(parts: list[Samples], matrix: Floats, *, step: int) -> Floats:
+    """Join the parts, and multiply by `matrix` a run of samples from each `step`, as its rows.
+
+    Runs that pass the end see zeros, and a few rows may be spare.
+    """
+    length, outputs = matrix.shape
+    # BLAS reads rows in place if they do not overlap, so they are dealt out into hands that do not.
+    hands = -(-length // step)
+    count = -(-sum(map(len, parts)) // (hands * step))
+    padded = np.concatenate([*parts, np.zeros(2 * hands * step, np.float32)], dtype=np.float32)
+    runs = overlapping_rows(padded, length=length, step=step)[: count * hands]
+    product = np.empty((count, hands, outputs), np.float32)
+    np.matmul(runs.reshape(count, hands, length).swapaxes(0, 1), matrix, out=product.swapaxes(0, 1))
+    return product.reshape(-1, outputs)

@@ -1,5 +1,7 @@
 """Wavelet denoising with the posterior-median rule."""
 
+import math
+
 import numpy as np
 
 from hissgear.arrays import Samples
@@ -7,8 +9,9 @@ from hissgear.features import wavelet
 from hissgear.features.posterior import likeliest_threshold, posterior_median
 
 _MEDIAN_SIZE_OF_UNIT_NOISE = 0.6744898
-_NOISELESS = 1e-9
-"""A level whose noise is this far below its peak has none that float32 could show."""
+_SILENCE = 1e-30
+_FIT_COUNT = 4096
+"""Evenly spaced coefficients that fix a level's noise to 2%. Sorting more would only cost time."""
 
 
 def denoise(samples: Samples, *, levels: int) -> Samples:
@@ -23,10 +26,11 @@ def denoise(samples: Samples, *, levels: int) -> Samples:
 
 def _shrink(detail: Samples) -> Samples:
     # Noise is estimated at each level, because a sensor's noise is far from white.
-    sizes = np.abs(detail)
+    sizes = np.abs(detail[:: len(detail) // _FIT_COUNT | 1])
     sizes.sort()
     sigma = float(sizes[len(sizes) // 2]) / _MEDIAN_SIZE_OF_UNIT_NOISE
-    if not sigma > _NOISELESS * float(sizes[-1]):
+    if sigma < _SILENCE:
         return detail
-    threshold = likeliest_threshold(sizes, sigma=sigma)
+    universal = math.sqrt(2 * math.log(len(detail)))
+    threshold = min(likeliest_threshold(sizes, sigma=sigma), universal)
     return posterior_median(detail, sigma=sigma, threshold=threshold)

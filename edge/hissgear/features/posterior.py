@@ -15,7 +15,7 @@ from hissgear.arrays import Floats
 _THRESHOLD_STEP = 0.1
 _THRESHOLDS = np.arange(61) * _THRESHOLD_STEP
 """Up to the universal threshold of 65 million coefficients."""
-_BIN_EDGES = np.append(np.arange(257, dtype=np.float32) / 32, np.float32("inf"))
+_BIN_EDGES: Floats = np.append(np.arange(257, dtype=np.float32) / 32, np.float32("inf"))
 _GAIN_STEPS = 4096
 _ASYMPTOTIC_Z = 20.0
 """From here on the median is z - 2 / z, to within 1e-4."""
@@ -63,11 +63,10 @@ def _score_table() -> Floats:
 
 
 def likeliest_threshold(sorted_sizes: Floats, *, sigma: float) -> float:
-    """The threshold of the weight that best explains these |coefficients|, at most sqrt(2 ln n)."""
+    """The threshold of the weight that best explains these |coefficients|."""
     below = sorted_sizes.searchsorted(_BIN_EDGES * sigma)
     slopes = _score_table() @ (below[1:] - below[:-1])
-    best = float(np.interp(0.0, slopes, _THRESHOLDS))
-    return min(best, math.sqrt(2 * math.log(len(sorted_sizes))))
+    return float(np.interp(0.0, slopes, _THRESHOLDS))
 
 
 @cache

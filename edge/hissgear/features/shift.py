@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from hissgear.arrays import Floats, Samples
-from hissgear.features.blocked import banded_matrix, overlapping_rows
+from hissgear.features.blocked import banded_matrix, filter_blocks
 
 AUDIO_BANDWIDTH_HZ = 8_000.0
 _REACH = 4
@@ -45,11 +45,9 @@ def shift_down(
     """
     step = _step(rate_hz, bandwidth_hz)
     matrix = _mixing_matrix(rate_hz, carrier_hz, bandwidth_hz)
-    margin = np.zeros(len(matrix), np.float32)
-    padded = np.concatenate([margin[: _REACH * step], samples, margin], dtype=np.float32)
-    rows = overlapping_rows(padded, length=len(matrix), step=_BLOCK * step).copy()
-    turns = np.arange(len(rows)) * (carrier_hz / rate_hz * _BLOCK * step)
+    lead_in = np.zeros(_REACH * step, np.float32)
+    mixed = filter_blocks([lead_in, samples], matrix, step=_BLOCK * step)
+    turns = np.arange(len(mixed)) * (carrier_hz / rate_hz * _BLOCK * step)
     phases = (2 * np.pi * (turns - np.floor(turns))).astype(np.float32)[:, None]
-    mixed = rows @ matrix
     audio: Samples = mixed[:, ::2] * np.cos(phases) - mixed[:, 1::2] * np.sin(phases)
     return audio.ravel()[: -(-len(samples) // step)]

@@ -8,44 +8,47 @@ from functools import cache
 import numpy as np
 
 from hissgear.arrays import Floats, Samples
-from hissgear.features.blocked import banded_matrix, overlapping_rows
+from hissgear.features.blocked import banded_matrix, filter_blocks
 
 TAP_COUNT = 8
-_BLOCK = 16
-"""Coefficients of each kind that one row of a product holds."""
 _MARGIN = TAP_COUNT - 2
+_SPLIT_BLOCK = 8
+_MERGE_BLOCK = 16
+"""Coefficients in one row of a product. These sizes measured fastest."""
 
 
 @cache
-def _analysis_matrices() -> tuple[Floats, ...]:
+def _matrices(outputs: int) -> tuple[Floats, ...]:
+    """From a run of samples to `outputs` coefficients of the approximation, and of the detail."""
     import pywt
 
     wavelet = pywt.Wavelet("sym4")
     return tuple(
-        banded_matrix(np.array(taps, np.float32), step=2, outputs=_BLOCK + _MARGIN // 2)
+        banded_matrix(np.array(taps, np.float32), step=2, outputs=outputs)
         for taps in (wavelet.rec_lo, wavelet.rec_hi)
     )
+
+
+@cache
+def _inverse_matrices() -> tuple[Floats, ...]:
+    """The transform is orthogonal, so its inverse is its transpose, less the incomplete ends."""
+    return tuple(m[_MARGIN:-_MARGIN].T.copy() for m in _matrices(_MERGE_BLOCK + _MARGIN // 2))
 
 
 def split(samples: Samples) -> tuple[Samples, Samples]:
     """Approximation and detail of at least TAP_COUNT samples, each about half as long."""
     count = (len(samples) + TAP_COUNT - 1) // 2
-    spare = np.zeros(2 * _BLOCK, np.float32)
-    padded = np.concatenate([samples[_MARGIN - 1 :: -1], samples, samples[:-TAP_COUNT:-1], spare])
-    length = 2 * _BLOCK + _MARGIN
-    rows = overlapping_rows(padded, length=length, step=2 * _BLOCK).copy()
-    low, high = ((rows @ m[:length, :_BLOCK]).ravel()[:count] for m in _analysis_matrices())
-    return low, high
+    mirrored = [samples[_MARGIN - 1 :: -1], samples, samples[:-TAP_COUNT:-1]]
+    approximation, detail = (
+        filter_blocks(mirrored, matrix, step=2 * _SPLIT_BLOCK).ravel()[:count]
+        for matrix in _matrices(_SPLIT_BLOCK)
+    )
+    return approximation, detail
 
 
 def merge(approximation: Samples, detail: Samples, *, length: int) -> Samples:
     """The `length` samples that `split` would have made these from."""
-    spare = np.zeros(_BLOCK, np.float32)
-    rows = np.hstack(
-        [
-            overlapping_rows(np.concatenate([part, spare]), length=_BLOCK + 3, step=_BLOCK)
-            for part in (approximation, detail)
-        ]
-    )
-    matrix = np.vstack([m[_MARGIN : _MARGIN + 2 * _BLOCK].T for m in _analysis_matrices()])
-    return (rows @ matrix).ravel()[:length]
+    low, high = _inverse_matrices()
+    samples = filter_blocks([approximation], low, step=_MERGE_BLOCK)
+    samples += filter_blocks([detail], high, step=_MERGE_BLOCK)
+    return samples.ravel()[:length]
