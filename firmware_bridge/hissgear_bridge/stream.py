@@ -11,7 +11,7 @@ from hissgear_bridge.errors import HissgearError
 
 Samples = NDArray[np.float32]
 
-FULL_SCALE = "FS"
+FULL_SCALE = "full scale"
 """The unit of an uncalibrated ADC, whose range is -1 to 1."""
 
 READ_S = 0.1

@@ -2,6 +2,7 @@
 
 from hissgear.monitor.loop import Monitor
 from hissgear.monitor.results import LinkHealth, WindowResult
+from hissgear_bridge.sources import open_source
 from hissgear_bridge.stream import Event, Source
 
-__all__ = ["Event", "LinkHealth", "Monitor", "Source", "WindowResult"]
+__all__ = ["Event", "LinkHealth", "Monitor", "Source", "WindowResult", "open_source"]

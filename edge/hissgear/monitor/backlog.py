@@ -12,7 +12,7 @@ MAX_ITEMS = 2_000
 
 
 class Backlog:
-    """When full it drops the oldest signal, so verdicts stay current, unless the sender can wait."""
+    """When full it holds up a sender that can wait, and otherwise drops the oldest signal."""
 
     def __init__(self) -> None:
         self.lag_s = 0.0

@@ -1,5 +1,6 @@
 """From a live source to a verdict for each window."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from hissgear.model import Model
 
 BEAT_S = 0.25
+UNSUITABLE_PATIENCE_S = 5.0
 MAX_WINDOW_SAMPLES = 32_000_000
 
 
@@ -36,6 +38,8 @@ class Monitor:
     ) -> None:
         self.last_beat_s = time.monotonic()
         """When the loop last turned. It turns several times a second, even with no device."""
+        self.has_ended = False
+        """Whether `updates` ran to the end of the input."""
         self._source = source
         self._current_model = current_model
         self._mains_hz = mains_hz
@@ -48,6 +52,8 @@ class Monitor:
         self._rate_hz = 0.0
         self._unsuitable: str | None = None
         self._windows = 0
+        self._last_window = math.inf
+        self._suited_s = time.monotonic()
         self._mains_sync = False
         self._stop_requested = False
 
@@ -77,25 +83,40 @@ class Monitor:
             discarded_samples=self._cutter.discarded_samples,
         )
 
-    def updates(self) -> Iterator[WindowResult | Event]:
-        """Runs until `stop` is called or the input ends."""
-        while not self._stop_requested:
+    def updates(self, count: int | None = None) -> Iterator[WindowResult | Event]:
+        """Runs until `stop` is called, the input ends or `count` windows have been judged.
+
+        A rate that does not suit the model gives an event, since either may change. With `count`,
+        or at the end of the input, it also raises UnsuitableSignalError if it persists.
+        """
+        self._last_window = self._windows + (count or math.inf)
+        while self._is_wanted():
             self.last_beat_s = time.monotonic()
             try:
                 item = self._backlog.get(BEAT_S)
             except EOFError:
                 self._cutter.discard()
+                self.has_ended = True
                 break
             if isinstance(item, Block):
                 self._cutter.add(item)
                 yield from self._judge_whole_windows(item.rate_hz)
             elif item is not None:
                 yield item
+            if not self._unsuitable:
+                self._suited_s = time.monotonic()
+            elif count and time.monotonic() - self._suited_s > UNSUITABLE_PATIENCE_S:
+                raise UnsuitableSignalError(self._unsuitable)
         if self._reader.failure:
             raise self._reader.failure
+        if self.has_ended and self._unsuitable:
+            raise UnsuitableSignalError(self._unsuitable)
+
+    def _is_wanted(self) -> bool:
+        return not self._stop_requested and self._windows < self._last_window
 
     def _judge_whole_windows(self, rate_hz: float) -> Iterator[WindowResult | Event]:
-        while not self._stop_requested:
+        while self._is_wanted():
             self.last_beat_s = time.monotonic()
             model = self._current_model()
             yield from self._adopt(model, rate_hz)
@@ -132,6 +153,7 @@ class Monitor:
         self._mains_sync = len(crossings) > 0
         yield WindowResult(
             start_sample=window.start_sample,
+            after_gap=window.after_gap,
             rate_hz=window.rate_hz,
             samples=window.samples,
             unit=window.unit,

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 class WindowResult:
     start_sample: int
     """By the source's own count, which starts again when it resets or reconnects."""
+    after_gap: bool
+    """False when it directly continues the previous window."""
     rate_hz: float
     samples: Samples
     unit: str
@@ -28,6 +30,7 @@ class WindowResult:
         return {
             "start_sample": self.start_sample,
             **self.diagnosis.as_json(),
+            "after_gap": self.after_gap,
             "samples": len(self.samples),
             "rate_hz": self.rate_hz,
             "unit": self.unit,

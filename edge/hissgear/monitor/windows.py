@@ -13,16 +13,20 @@ class WindowCutter:
         self.discarded_samples = 0
         self._blocks: deque[Block] = deque()
         self._held_samples = 0
+        self._last_added: Block | None = None
+        self._after_gap = True
 
     def add(self, block: Block) -> None:
-        if self._blocks and not _continues(self._blocks[-1], block):
+        if self._last_added and not _continues(self._last_added, block):
             self.discard()
+        self._last_added = block
         self._blocks.append(block)
         self._held_samples += len(block.samples)
 
     def discard(self) -> None:
         self.discarded_samples += self._held_samples
         self._blocks.clear()
+        self._after_gap = True
         self._held_samples = 0
 
     def cut(self, window_samples: int) -> Block | None:
@@ -38,7 +42,8 @@ class WindowCutter:
                 part = _slice(part, 0, wanted)
             parts.append(part)
             wanted -= len(part.samples)
-        return _join(parts)
+        after_gap, self._after_gap = self._after_gap, False
+        return _join(parts, after_gap=after_gap)
 
 
 def _continues(earlier: Block, later: Block) -> bool:
@@ -58,11 +63,12 @@ def _slice(block: Block, start: int, stop: int) -> Block:
     )
 
 
-def _join(parts: list[Block]) -> Block:
+def _join(parts: list[Block], *, after_gap: bool) -> Block:
     first = parts[0]
     same_range = all(part.clip_levels == first.clip_levels for part in parts)
     return replace(
         first,
+        after_gap=after_gap,
         samples=np.concatenate([part.samples for part in parts]),
         clip_levels=first.clip_levels if same_range else None,
         zero_crossings=tuple(
