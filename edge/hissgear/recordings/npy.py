@@ -46,18 +46,17 @@ def _variables(name: str, opener: Opener, size_bytes: int) -> Variables:
     length = max(sizes)
     interleaved = (sizes[0] == length) != by_columns
 
-    def column(field: str | None, index: int) -> Iterator[Numbers]:
+    def column(field: str, index: int) -> Iterator[Numbers]:
         stride, skipped = (count // length, index) if interleaved else (1, index * length)
         with opener() as file:
             file.seek(start + skipped * dtype.itemsize)
             for piece in read_packed(file, dtype, length, stride):
                 yield piece[field] if field else piece
 
-    fields = {f"{name}.{field}".lstrip("."): field for field in dtype.names or ()}
-    kinds = {key: (field, dtype[field]) for key, field in fields.items()} or {name: (None, dtype)}
+    kinds = {field: dtype[field] for field in dtype.names or ()} or {"": dtype}
     return {
-        key: Array(shape, kind, partial(column, field))
-        for key, (field, kind) in kinds.items()
+        f"{name}.{field}".strip("."): Array(shape, kind, partial(column, field))
+        for field, kind in kinds.items()
         if kind.kind in "iufc" and count
     }
 

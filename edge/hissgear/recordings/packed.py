@@ -1,5 +1,6 @@
 """Samples that lie packed in a file: the body of most binary formats, and all of a bare one."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from hissgear.recordings.refusals import Refusal, require_bytes
+from hissgear.recordings.refusals import MAX_SEGMENTS, Refusal, damaged, require_bytes
 from hissgear.recordings.trace import PIECE_SAMPLES, Channels, Numbers, Trace
 
 SAMPLE_TYPES = ("int8", "uint8", "int16", "uint16", "int32", "uint32", "float32", "float64")
@@ -24,30 +25,50 @@ def read_packed(
         yield np.frombuffer(content, dtype, len(content) // dtype.itemsize)[::stride]
 
 
+def scaled(codes: Numbers, gain: float, offset: float) -> Numbers:
+    if (gain, offset) == (1, 0):
+        return codes
+    values: Numbers = np.multiply(codes, gain, dtype=np.float64)
+    values += offset
+    return values
+
+
+def c_string(field: bytes) -> str:
+    return field.partition(b"\0")[0].decode(errors="replace").strip()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Packed:
-    """Segments of `count` codes, each at a byte offset. A value is code * gain + offset."""
+    """Segments of `count` codes, each at a byte offset. A value is code * gain + offset.
+
+    Where channels take turns, this one is `lane` of `lanes`.
+    """
 
     path: Path
     dtype: np.dtype[Any]
     starts: range | tuple[int, ...]
     count: int
+    lanes: int = 1
+    lane: int = 0
     gain: float = 1.0
     offset: float = 0.0
 
     def _pieces(self, segment: int) -> Iterator[Numbers]:
         with self.path.open("rb") as file:
-            file.seek(self.starts[segment])
-            for codes in read_packed(file, self.dtype, self.count, 1):
-                values = np.multiply(codes, self.gain, dtype=np.float64)
-                values += self.offset
-                yield values
+            file.seek(self.starts[segment] + self.lane * self.dtype.itemsize)
+            for codes in read_packed(file, self.dtype, self.count, self.lanes):
+                yield scaled(codes, self.gain, self.offset)
 
     def trace(self, **facts: Any) -> Trace:
         """`facts` are the other fields of the trace."""
+        if not (self.gain and math.isfinite(self.gain + self.offset)):
+            raise damaged("waveform", f"its scale is {self.gain}, its offset {self.offset}")
         if self.starts:
-            needed = self.starts[-1] - self.starts[0] + self.count * self.dtype.itemsize
+            segment_bytes = self.count * self.lanes * self.dtype.itemsize
+            needed = self.starts[-1] - self.starts[0] + segment_bytes
             require_bytes(needed, self.path.stat().st_size - self.starts[0])
+        if len(self.starts) > MAX_SEGMENTS:
+            raise Refusal(f"holds over {MAX_SEGMENTS:,} segments.\nSave fewer in each file.")
         return Trace(segment_lengths=(self.count,) * len(self.starts), pieces=self._pieces, **facts)
 
 

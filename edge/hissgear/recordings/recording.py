@@ -148,8 +148,13 @@ def _settle_rate(trace: Trace, stated_hz: float | None) -> tuple[float | None, l
 
 def _bare(name: str) -> str:
     """`CH2`, `C2`, `Channel 2` and `2` all mean the same socket."""
-    squeezed = "".join(name.casefold().split())
+    squeezed = "".join(name.casefold().replace("'", "").split()).lstrip("/")
     return re.sub(r"^(channel|kanal|canal|chan|ch|c)_?(?=(\d+|[a-h])$)", "", squeezed)
+
+
+def _parts(name: str) -> list[str]:
+    """A channel may be asked for without its group or structure, and a matrix without a column."""
+    return [name.partition("/")[2], name.partition(".")[2], *re.split(r"[./]", name)]
 
 
 def _find_channel(wanted: str, names: tuple[str, ...]) -> str:
@@ -157,7 +162,7 @@ def _find_channel(wanted: str, names: tuple[str, ...]) -> str:
         return wanted
     bare = _bare(wanted)
     matches = [name for name in names if _bare(name) == bare] or [
-        name for name in names if bare in map(_bare, re.split(r"[./]", name))
+        name for name in names if bare in map(_bare, _parts(name))
     ]
     if len(matches) == 1:
         return matches[0]

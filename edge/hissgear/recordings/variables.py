@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,10 @@ from hissgear.recordings.trace import Channels, Numbers, Trace, in_pieces
 UNIT_KEYS = ("verticalunits", "yunits", "yunit", "units", "unit")
 TIME_UNIT_KEYS = ("horizontalunits", "xunits", "xunit", "timeunits", "timeunit")
 SIGNAL_NAMES = {"data", "signal", "samples", "waveform", "voltage", "volts"}
+
+
+class NoSignal(Refusal):
+    """None of the variables could be a signal."""
 
 
 @dataclass(frozen=True)
@@ -110,11 +113,12 @@ def find_channels(variables: Variables) -> Channels:
     columns = _columns(variables)
     axes = [column for column in columns if column.time_unit is not None]
     signals = [column for column in columns if column.time_unit is None]
-    if len(signals) > 1 and not all(column.counts_up for column in signals):
-        axes += [column for column in signals if column.counts_up]
-        signals = [column for column in signals if not column.counts_up]
+    if len(signals) > 1:
+        steady = [column for column in signals if not column.counts_up] or signals[-1:]
+        axes += [column for column in signals if column.counts_up and column is not steady[-1]]
+        signals = steady
     if not signals:
-        raise Refusal("holds no array of samples.\nSave the signal as a vector of numbers.")
+        raise NoSignal("holds no array of samples.\nSave the signal as a vector of numbers.")
     # Short vectors beside a signal are its settings.
     long_enough = max(column.array.length for column in signals) / 10
     signals.sort(key=lambda c: (c.array.length < long_enough, _leaf(c.name) not in SIGNAL_NAMES))
@@ -124,7 +128,7 @@ def find_channels(variables: Variables) -> Channels:
 def _shared_depth(name: str, other: str) -> tuple[int, int]:
     """Higher for a variable that is nearer in the tree of structures."""
     ours, theirs = name.split(".")[:-1], other.split(".")[:-1]
-    shared = len(commonprefix([ours, theirs]))
+    shared = max(depth for depth in range(len(ours) + 1) if ours[:depth] == theirs[:depth])
     return shared, shared - len(theirs)
 
 
@@ -161,7 +165,7 @@ def _rate(signal: _Column, axes: list[_Column], variables: Variables) -> Rate:
     fitting = [axis for axis in axes if axis.array.length == signal.array.length]
     nearest = _nearest(signal, {axis.name: axis.name for axis in fitting})
     for axis in (axis for axis in fitting if axis.name in nearest):
-        if _leaf(axis.name) in ("f", "freq", "freqs", "frequency", "frequencies"):
+        if words.FREQUENCY.fullmatch(_leaf(axis.name)):
             raise not_a_waveform("a spectrum")
         unit_s = words.SECONDS.get(axis.time_unit or unit)
         rates.append(settle_rate(_step(axis), unit_s=unit_s, header_hz=header_hz))

@@ -25,15 +25,15 @@ TIME = re.compile(
     r"t|times?|time(stamps?|axis|vector|vec|base|value)|(elapsed|relative|rel|sample)time|tout"
     r"|zeit|temps|tiempo|tempo|tijd|tid|czas|время|时间|時間|시간"
 )
-# Also the names of an accelerometer's axis and of a signal, so their values decide.
-MAYBE_TIME = re.compile(r"x|xaxis|xvalue|xdata")
+FREQUENCY = re.compile(r"f|freqs?|frequency|frequencies")
 INDEX = re.compile(r"index|idx|sequence|seq|sample(no|nr|num|number|index)|row|unnamed0|序号")
 RATE = re.compile(r"fs|sr|sfreq|srate|fsamp(le)?|samp(le|ling)?(rate|freq|frequency)|采样[频]?率")
 INTERVAL = re.compile(
     r"dt|delta[tx]|t(inc|interval)|xinc(r|rement)?|increment|signalresolution"
     r"|(samp(le|ling)|time)(interval|period|step)|samplingtime"
 )
-NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+MAX_NAME_LETTERS = 100
+NUMBER = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
 
 
 def squeeze(text: str) -> str:
@@ -43,9 +43,10 @@ def squeeze(text: str) -> str:
 
 def split_unit(heading: str) -> tuple[str, str]:
     """`Time (ms)`, `time [ms]`, `t/ms`, `time_ms` and `Time in ms` all give a unit of `ms`."""
-    heading = heading.strip()
-    if match := re.fullmatch(r"(.*?)[(\[\uff08]([^()\[\]]*)[)\]\uff09]", heading):
-        return match[1].strip(), match[2].strip()
+    heading = heading.strip()[:MAX_NAME_LETTERS]
+    if match := re.fullmatch(r"(CH\d)([VAW])|(.*?)[(\[\uff08]([^()\[\]]*)[)\]\uff09]", heading):
+        name, unit = (part.strip() for part in match.groups() if part is not None)
+        return name, unit
     match = re.fullmatch(r"(?:(.*?)[ _/])??(?:in )?([^ _/]+)", heading)
     if match and (
         match[2] in ("V", "mV", "Volt", "Volts") or squeeze(match[2]) in SECONDS.keys() | HERTZ
