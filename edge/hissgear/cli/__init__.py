@@ -20,6 +20,7 @@ UNIT_COMMANDS = (
     "emulate",
     "export",
     "history",
+    "hotspot",
     "inspect",
     "model",
     "monitor",

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from pathlib import Path
 from typing import Any
 
@@ -62,4 +63,14 @@ def print_json(record: dict[str, Any]) -> None:
 
 def note(message: str) -> None:
     """A line for people. It goes to standard error, so that it never mixes with JSON."""
-    click.echo(message, err=True)
+    click.echo(_printable(message), err=True)
+
+
+def show(message: str) -> None:
+    """A result for people, on standard output."""
+    click.echo(_printable(message))
+
+
+def _printable(text: str) -> str:
+    """Labels and file names are the user's text, and must not drive the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)

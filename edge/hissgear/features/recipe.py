@@ -19,6 +19,8 @@ class Recipe(ABC):
     """Feature settings. Construction raises ValueError on any that are senseless or too costly."""
 
     name: ClassVar[str]
+    cues: ClassVar[tuple[str, ...]] = ("featureless",)
+    """The cues of strangeness that are measured beside the features."""
 
     window_s: float
     min_duration_s: float
@@ -39,6 +41,13 @@ class Recipe(ABC):
     @property
     @abstractmethod
     def feature_count(self) -> int: ...
+
+    def window_samples(self, rate_hz: float) -> int:
+        return max(1, round(self.window_s * rate_hz))
+
+    @abstractmethod
+    def describe(self) -> str:
+        """The settings in one line, for people."""
 
     @abstractmethod
     def analysis_rate_hz(self, rate_hz: float) -> float:

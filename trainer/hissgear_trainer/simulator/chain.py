@@ -119,7 +119,7 @@ def force(site: Site, events: Events, rng: Random, count: int) -> Floats:
 def _tank_echo(site: Site) -> Floats:
     """The tank's impulse response: a direct arrival, then diffuse and modal ringing."""
     rng = np.random.default_rng(site.tank_seed)
-    times_s = np.arange(int(min(7 * site.reverberation_s, 0.025) * site.rate_hz)) / site.rate_hz
+    times_s = np.arange(min(7 * site.reverberation_s, 0.025) * site.rate_hz) / site.rate_hz
     modes_hz = rng.uniform(*site.band_hz, (rng.integers(3, 12), 1))
     ringing = np.sin(2 * np.pi * modes_hz * times_s).sum(axis=0) / np.sqrt(len(modes_hz))
     tail = rng.standard_normal(len(times_s)) + log_uniform(rng, 0.1, 6) * ringing
@@ -145,12 +145,16 @@ def _in_band_rms(spectrum: Floats, band: slice, count: int) -> float:
 def listen(
     site: Site, drive: Floats | None, rng: Random, *, duration_s: float, snr_db: float
 ) -> Samples:
-    """What the ADC records of a force on the tank, or of nothing.
+    """What the ADC records of a force of `sample_count` samples on the tank, or of nothing."""
+    analogue = transmit(site, drive, rng, count=sample_count(site, duration_s), snr_db=snr_db)
+    return _digitise(site, analogue, rng, duration_s)
 
-    `drive` has `sample_count` samples. `snr_db` compares the RMS of the source with that of the
-    background noise, both inside the site's band.
+
+def transmit(site: Site, drive: Floats | None, rng: Random, *, count: int, snr_db: float) -> Floats:
+    """What reaches the ADC.
+
+    `snr_db` compares the RMS of the source with that of the background, inside the site's band.
     """
-    count = sample_count(site, duration_s)
     frequencies_hz = np.maximum(fft.rfftfreq(count, 1 / site.rate_hz), 1.0).astype(np.float32)
     band = slice(*np.searchsorted(frequencies_hz, site.band_hz))
     sensor = _sensor_response(site, rng, frequencies_hz)
@@ -167,8 +171,8 @@ def listen(
     spectrum = scaled(white_noise(rng, 2 * len(colour)).view(np.complex64) * colour, 1.0)
     if drive is not None:
         path = fft.rfft(_tank_echo(site), count) * 10 ** (-site.absorption_db / 20 * relative)
-        spectrum += scaled(fft.rfft(drive) * path * sensor, 10 ** (snr_db / 20))
-    return _digitise(site, _untidy(site, fft.irfft(spectrum, count), rng), rng, duration_s)
+        spectrum += scaled(fft.rfft(drive, count) * path * sensor, 10 ** (snr_db / 20))
+    return _untidy(site, fft.irfft(spectrum, count), rng)
 
 
 def _untidy(site: Site, samples: Floats, rng: Random) -> Floats:

@@ -1,0 +1,122 @@
+"""The one path from samples to features, for training, files and live streams alike."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hissgear.arrays import Floats, Samples
+from hissgear.diagnosis import Indicators
+from hissgear.errors import UnsuitableSignalError
+from hissgear.features.flaws import examine
+from hissgear.features.recipe import Recipe
+from hissgear.features.strangeness import CUES
+from hissgear.features.window import Window
+from hissgear.units import hertz, hertz_range, seconds
+
+if TYPE_CHECKING:
+    from hissgear.recordings import Recording
+
+SAFE_SPAN = (1e-5, 1e7)
+"""Outside it, fourth powers of the samples could leave the range of float32."""
+RATE_TOLERANCE = 0.005
+"""Instruments' clocks and printed time columns are not exact."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    window: Window
+    features: Floats
+    cues: dict[str, float]
+    scale: float
+    """What the window's samples were divided by."""
+
+    @property
+    def indicators(self) -> Indicators:
+        read = self.window.indicators
+        if self.scale == 1:
+            return read
+        levels = ("rms", "peak", "mains_line", "twice_mains_line")
+        return replace(read, **{name: getattr(read, name) * self.scale for name in levels})
+
+
+def measure(
+    recipe: Recipe,
+    samples: Samples,
+    *,
+    rate_hz: float,
+    mains_hz: float | None = None,
+    clip_levels: tuple[float, float] | None = None,
+) -> tuple[Measurement | None, tuple[str, ...]]:
+    """One window's measurement and flaws. A flat or non-finite window has flaws alone."""
+    condition = examine(samples, clip_levels=clip_levels)
+    if not condition.span > 0:
+        return None, condition.flaws
+    scale = 1.0 if SAFE_SPAN[0] < condition.span < SAFE_SPAN[1] else condition.span
+    if scale != 1:
+        samples = samples / np.float32(min(scale, 1e38))
+    analysis_rate_hz = recipe.analysis_rate_hz(rate_hz)
+    if abs(analysis_rate_hz / rate_hz - 1) > 1e-6:
+        samples = _resampled(samples, rate_hz, analysis_rate_hz)
+    window = Window(
+        samples, rate_hz=analysis_rate_hz, band_hz=recipe.band_hz, stated_mains_hz=mains_hz
+    )
+    cues = {name: CUES[name].measure(window) for name in recipe.cues}
+    return Measurement(window, recipe.features(window), cues, scale), condition.flaws
+
+
+def _resampled(samples: Samples, from_hz: float, to_hz: float) -> Samples:
+    import soxr
+
+    # The filter starts from zero, so an offset would ring at both ends like a pulse.
+    resampled: Samples = soxr.resample(samples - samples.mean(), from_hz, to_hz)
+    return resampled
+
+
+def check_rate(recipe: Recipe, rate_hz: float, *, name: str) -> None:
+    if not 0 < rate_hz < float("inf"):
+        raise UnsuitableSignalError(f"{name} has a sample rate of {rate_hz}.\nGive it in Hz.")
+    if rate_hz < recipe.min_rate_hz * (1 - RATE_TOLERANCE):
+        raise UnsuitableSignalError(
+            f"{name} is sampled at {hertz(rate_hz)}, but this model listens at "
+            f"{hertz_range(recipe.band_hz)}.\nRecord at {hertz(recipe.min_rate_hz)} or more, "
+            "or train a model on recordings like this one."
+        )
+
+
+def is_long_enough(recipe: Recipe, sample_count: int, rate_hz: float) -> bool:
+    return sample_count >= round(recipe.min_duration_s * rate_hz * (1 - RATE_TOLERANCE))
+
+
+def check_duration(recipe: Recipe, sample_count: int, rate_hz: float, *, name: str) -> None:
+    if not sample_count or not is_long_enough(recipe, sample_count, rate_hz):
+        raise UnsuitableSignalError(
+            f"{name} lasts {seconds(sample_count / rate_hz)}, but this model needs at least "
+            f"{seconds(recipe.min_duration_s)}.\n"
+            "Record for longer, or train a model on recordings like this one."
+        )
+
+
+def windows(blocks: Iterable[Samples]) -> Iterator[Samples]:
+    """The windows of one segment, given in blocks of a window each.
+
+    A remainder of half a window or more is filled up from the block before it.
+    """
+    previous = None
+    for block in blocks:
+        if previous is None or len(block) == len(previous):
+            yield block
+        elif 2 * len(block) >= len(previous):
+            yield np.concatenate([previous[len(block) :], block])
+        previous = block
+
+
+def recording_windows(recipe: Recipe, recording: "Recording") -> Iterator[Samples]:
+    """Raises UnsuitableSignalError, naming the file, if the recipe cannot judge it."""
+    rate_hz, name = recording.require_rate_hz(), str(recording.path)
+    check_rate(recipe, rate_hz, name=name)
+    check_duration(recipe, max(recording.segment_lengths), rate_hz, name=name)
+    for segment, length in enumerate(recording.segment_lengths):
+        if is_long_enough(recipe, length, rate_hz):
+            yield from windows(recording.blocks(segment, recipe.window_samples(rate_hz)))

@@ -1,0 +1,128 @@
+"""One window of signal, and what is measured on it. Each measurement is made once, on demand."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from hissgear.arrays import Band, Floats, Indices, Samples
+from hissgear.diagnosis import Indicators
+from hissgear.features.envelope import BandPowers, Focus, band_powers, focus
+from hissgear.features.mains import NOMINAL_HZ, MainsLines, find_mains
+from hissgear.features.pulses import Pulses, pulse_frames, pulse_heights
+
+USABLE_SHARE_OF_RATE = 0.48
+"""Anti-aliasing filters take the rest."""
+
+
+def heard_band_hz(band_hz: Band, rate_hz: float) -> Band:
+    low_hz, high_hz = band_hz
+    if high_hz <= rate_hz / 2:
+        return band_hz
+    return low_hz, max(USABLE_SHARE_OF_RATE * rate_hz, (low_hz + rate_hz / 2) / 2)
+
+
+class Window:
+    def __init__(
+        self,
+        samples: Samples,
+        *,
+        rate_hz: float,
+        band_hz: Band,
+        stated_mains_hz: float | None = None,
+    ) -> None:
+        self.samples = np.ascontiguousarray(samples, np.float32)
+        self.rate_hz = rate_hz
+        self.heard_band_hz = heard_band_hz(band_hz, rate_hz)
+        self.stated_mains_hz = stated_mains_hz
+
+    @cached_property
+    def bands(self) -> BandPowers:
+        return band_powers(self.samples, rate_hz=self.rate_hz, band_hz=self.heard_band_hz)
+
+    @cached_property
+    def focus(self) -> Focus:
+        return focus(self.bands.powers)
+
+    @property
+    def envelope_rate_hz(self) -> float:
+        return self.bands.frame_rate_hz
+
+    @cached_property
+    def envelope(self) -> Floats:
+        """The whole band's short-time RMS, in the signal's unit: what a meter would show."""
+        gains = np.full(len(self.bands.powers), self.bands.power_gain, np.float32)
+        return np.sqrt(gains @ self.bands.powers)  # type: ignore[no-any-return]
+
+    @cached_property
+    def shape(self) -> Floats:
+        """The focused envelope over its mean: free of gain, and largely of the sensor."""
+        amplitudes: Floats = np.sqrt(self.focus.weights @ self.bands.powers + 1e-12)
+        amplitudes *= len(amplitudes) / amplitudes.sum()
+        return amplitudes
+
+    @cached_property
+    def swing(self) -> Floats:
+        return self.shape - 1
+
+    @cached_property
+    def steps(self) -> Floats:
+        return self.shape[1:] - self.shape[:-1]
+
+    @cached_property
+    def typical_step(self) -> float:
+        """The median change from frame to frame, which measures the noise between pulses."""
+        sizes = np.abs(self.steps)
+        sizes.partition(len(sizes) // 2)
+        return float(sizes[len(sizes) // 2])
+
+    @cached_property
+    def mains(self) -> MainsLines:
+        return find_mains(self.swing, rate_hz=self.envelope_rate_hz)
+
+    @cached_property
+    def found_mains_hz(self) -> int | None:
+        """The mains frequency that the envelope shows or, failing that, the hum."""
+        if self.mains.found:
+            return self.mains.nominal_hz
+        baseline = self.bands.baseline
+        hum = find_mains(baseline - baseline.sum() / len(baseline), rate_hz=self.envelope_rate_hz)
+        return hum.nominal_hz if hum.found else None
+
+    @property
+    def mains_hz(self) -> float:
+        return self.found_mains_hz or self.stated_mains_hz or NOMINAL_HZ[0]
+
+    @property
+    def tracked_mains_hz(self) -> float:
+        return self.mains.tracked_hz if self.mains.found else self.mains_hz
+
+    @cached_property
+    def pulse_frames(self) -> Indices:
+        return pulse_frames(self.shape, typical_step=self.typical_step)
+
+    @cached_property
+    def pulses(self) -> Pulses:
+        frames = self.pulse_frames
+        return Pulses((frames + 1) / self.envelope_rate_hz, pulse_heights(self.envelope, frames))
+
+    @cached_property
+    def indicators(self) -> Indicators:
+        envelope = self.envelope
+        count = len(envelope)
+        rms = math.sqrt(float(envelope @ envelope) / count)
+        peak = math.sqrt(2) * float(envelope.max())
+        angles = np.arange(count, dtype=np.float32)
+        angles *= 2 * np.pi * self.tracked_mains_hz / self.envelope_rate_hz
+        harmonics = angles * np.array([[1], [2]], np.float32)
+        swing = envelope - envelope.sum() / count
+        lines = np.hypot(np.cos(harmonics) @ swing, np.sin(harmonics) @ swing) * (2 / count)
+        cycles = count / self.envelope_rate_hz * self.mains_hz
+        return Indicators(
+            rms=rms,
+            peak=peak,
+            crest_factor=peak / rms if rms else 0.0,
+            mains_line=float(lines[0]),
+            twice_mains_line=float(lines[1]),
+            pulses_per_cycle=len(self.pulse_frames) / cycles,
+        )

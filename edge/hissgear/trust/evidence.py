@@ -1,0 +1,177 @@
+"""One verdict from many windows, in constant memory.
+
+A quiet window is no evidence against a defect that comes and goes, and one odd window is no
+evidence for one.
+"""
+
+import math
+from collections import Counter, deque
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+
+from hissgear.arrays import Floats
+from hissgear.diagnosis import BAD_SIGNAL, Diagnosis, Indicators
+from hissgear.features.flaws import NOT_FINITE
+from hissgear.features.strangeness import CUES
+from hissgear.trust.judgement import unjudged
+from hissgear.trust.reasons import reasons_for
+from hissgear.trust.rules import FAR_FROM_MAP, MAINS_MISMATCH, UNFAMILIAR, UNSURE, Rules
+
+INTERMITTENT = "intermittent"
+ODD_WINDOW = "odd_window"
+BAD_WINDOWS = "bad_windows"
+
+LEAST_PROBABILITY = 1e-4
+"""Limits the say of any one window."""
+MAX_POOLED_WINDOWS = 16
+"""Beyond this, more of the same sound adds no certainty."""
+CHANCE_SHARE = 0.025
+"""Of a long, quiet recording's windows, this many may sound like a defect by chance."""
+BURST, BURST_SPAN = 4, 8
+SURE_CONFIDENCE = 0.95
+MAX_BAD_SHARE = 0.1
+_STRANGE_FLAGS = {UNFAMILIAR, FAR_FROM_MAP, *CUES}
+
+
+class HasRules(Protocol):
+    @property
+    def rules(self) -> Rules: ...
+
+
+def log_evidence(probabilities: Floats) -> Floats:
+    return np.log(np.maximum(probabilities, LEAST_PROBABILITY))  # type: ignore[no-any-return]
+
+
+def pooled(mean_logs: Floats, windows: Floats | int, exponent: float) -> Floats:
+    """Probabilities, along the last axis, from the mean of the windows' `log_evidence`."""
+    logs = mean_logs * np.minimum(windows, MAX_POOLED_WINDOWS) ** exponent
+    odds: Floats = np.exp(logs - logs.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)  # type: ignore[no-any-return]
+
+
+class _Pool:
+    def __init__(self, label_count: int) -> None:
+        self.count = 0
+        self.logs = np.zeros(label_count)
+        self.readings = np.zeros(6)
+        self.peak = 0.0
+        self.examples: dict[str | None, Diagnosis] = {}
+
+    def add(self, window: Diagnosis) -> None:
+        self.count += 1
+        self.logs += log_evidence(np.array(list(window.probabilities.values())))
+        if window.indicators:
+            self.readings += np.square(list(vars(window.indicators).values()))
+            self.peak = max(self.peak, window.indicators.peak)
+        example = self.examples.get(window.best_label)
+        if example is None or window.confidence > example.confidence:
+            self.examples[window.best_label] = window
+
+    def indicators(self) -> Indicators:
+        rms, _, _, mains, twice_mains, pulses = np.sqrt(self.readings / self.count).tolist()
+        return Indicators(rms, self.peak, self.peak / rms if rms else 0, mains, twice_mains, pulses)
+
+
+class Evidence:
+    def __init__(self, model: HasRules) -> None:
+        self._rules = model.rules
+        self._all, self._calm, self._alarms = (_Pool(len(self._rules.labels)) for _ in range(3))
+        self._last: Diagnosis | None = None
+        self._windows = self._quiet = self._sure_alarms = 0
+        self._flags: Counter[str] = Counter()
+        self._mains: Counter[float] = Counter()
+        self._recent: deque[bool] = deque(maxlen=BURST_SPAN)
+        self._had_burst = False
+
+    def add(self, window: Diagnosis) -> None:
+        self._last = window
+        self._windows += 1
+        self._flags.update(window.flags)
+        if window.verdict == BAD_SIGNAL:
+            return
+        self._all.add(window)
+        if window.is_defect:
+            self._alarms.add(window)
+            self._sure_alarms += window.confidence >= SURE_CONFIDENCE
+        elif not self._rules.is_defect(window.best_label):
+            self._calm.add(window)
+            self._quiet += (
+                window.best_label == self._rules.normal_label and UNFAMILIAR not in window.flags
+            )
+        if window.mains_hz:
+            self._mains[window.mains_hz] += 1
+        self._recent.append(window.is_defect)
+        self._had_burst |= sum(self._recent) >= BURST
+
+    def result(self) -> Diagnosis:
+        if self._windows == 1 and self._last:
+            diagnosis = self._last
+        elif self._all.count:
+            diagnosis = self._gathered()
+        else:
+            diagnosis = unjudged(self._rules, list(self._flags), windows=self._windows)
+        return replace(diagnosis, reasons=reasons_for(diagnosis))
+
+    def _best_label(self, pool: _Pool) -> str:
+        return self._rules.labels[int(pool.logs.argmax())]
+
+    def _deciding_pool(self) -> tuple[_Pool, list[str]]:
+        rules, count, alarms = self._rules, self._all.count, self._alarms.count
+        needed = max(2, math.ceil(1 + CHANCE_SHARE * count))
+        label = self._best_label(self._all)
+        if rules.is_defect(label):
+            if count > 1 and self._calm.count == count - 1:
+                return self._calm, [ODD_WINDOW] if count > 2 else [UNSURE]
+            return self._all, [INTERMITTENT] if 3 * self._quiet >= count else []
+        if label == rules.normal_label:
+            is_heard = alarms >= needed or self._had_burst
+        else:  # rain sounds like a particle now and then, so it takes more
+            is_heard = self._sure_alarms >= needed and 4 * alarms >= count - self._quiet
+        if is_heard:
+            return self._alarms, [INTERMITTENT]
+        if 2 * alarms >= count:
+            return self._all, [UNSURE]
+        return self._all, [ODD_WINDOW] if alarms else []
+
+    def _is_unfamiliar(self, label: str) -> bool:
+        strange, count = self._flags[UNFAMILIAR], self._all.count
+        if label == self._rules.normal_label:
+            return strange >= min(max(2, count / 4), count / 2)
+        # Without a normal class, the pauses of a defect are strange only for being silent.
+        if self._alarms.count >= 2 and self._flags["featureless"] == strange:
+            return False
+        return strange > 0 and 2 * strange >= count - self._quiet
+
+    def _gathered(self) -> Diagnosis:
+        rules = self._rules
+        pool, flags = self._deciding_pool()
+        probabilities = pooled(pool.logs / pool.count, pool.count, rules.pooling_exponent).tolist()
+        label = self._best_label(pool)
+        best = rules.labels.index(label)
+        if rules.is_unsure(best, probabilities) and UNSURE not in flags:
+            flags.append(UNSURE)
+        dropped = {UNSURE} if self._is_unfamiliar(label) else {UNSURE, *_STRANGE_FLAGS}
+        if self._flags[MAINS_MISMATCH] < min(max(2, self._windows / 10), self._windows / 2):
+            dropped.add(MAINS_MISMATCH)
+        flags += [flag for flag in self._flags if flag not in dropped]
+        if bad := self._windows - self._all.count:
+            flags.append(BAD_WINDOWS)
+        # A defect heard between dropouts is still a defect; silence between them proves nothing.
+        has_alarm = rules.is_defect(label) and self._alarms.count >= min(2, bad)
+        unexcused = self._flags[NOT_FINITE] if has_alarm else bad
+        verdict = rules.verdict(label, flags, is_unfit=unexcused >= MAX_BAD_SHARE * self._windows)
+        example = pool.examples.get(label) or next(iter(pool.examples.values()))
+        return replace(
+            example,
+            verdict=verdict,
+            best_label=label,
+            confidence=probabilities[best],
+            probabilities=dict(zip(rules.labels, probabilities, strict=True)),
+            is_defect=rules.is_defect(verdict),
+            windows=self._windows,
+            flags=tuple(flags),
+            indicators=example.indicators and pool.indicators(),
+            mains_hz=max(self._mains, key=self._mains.__getitem__, default=None),
+        )

@@ -1,0 +1,143 @@
+"""From a recording to its rows of features."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hissgear.arrays import Mask, Samples
+from hissgear.errors import UnsuitableSignalError
+from hissgear.features import flaws
+from hissgear.features.measurement import Measurement, measure, recording_windows
+from hissgear.features.recipe import Recipe
+from hissgear.features.strangeness import CUES
+from hissgear_trainer.datasets import Entry
+from hissgear_trainer.training.recolour import draw_colouring, recoloured
+from hissgear_trainer.training.table import Rows
+
+_SILENT_ABOVE = CUES["featureless"].always_allowed
+
+
+@dataclass(frozen=True)
+class Effort:
+    windows: int
+    """The most to take from one recording, evenly spread."""
+    copies: int = 0
+    """Recoloured copies of the recording."""
+    copied_windows: int = 1
+    """Windows in each copy."""
+
+
+@dataclass(frozen=True)
+class _Row:
+    features: list[np.ndarray]
+    cues: list[list[float]]
+    copy: int
+    follows_mains: bool
+    flaws: tuple[str, ...]
+
+    @classmethod
+    def of(cls, measured: Sequence[Measurement], copy: int, found: tuple[str, ...]) -> "_Row":
+        return cls(
+            [each.features for each in measured],
+            [list(each.cues.values()) for each in measured],
+            copy,
+            measured[0].window.mains.found,
+            found,
+        )
+
+
+def _measure_all(
+    recipes: Sequence[Recipe], samples: Samples, rate_hz: float, mains_hz: float | None
+) -> tuple[list[Measurement], tuple[str, ...]]:
+    """No measurements at all, unless every recipe gives one."""
+    results = [measure(recipe, samples, rate_hz=rate_hz, mains_hz=mains_hz) for recipe in recipes]
+    measured = [each for each, _ in results if each and np.isfinite(each.features).all()]
+    return measured if len(measured) == len(recipes) else [], results[0][1]
+
+
+def _spread(count: int, most: int) -> list[int]:
+    return [(2 * index + 1) * count // (2 * min(count, most)) for index in range(min(count, most))]
+
+
+def _recoloured_rows(
+    recipes: Sequence[Recipe], originals: Sequence[Sequence[Measurement]], effort: Effort
+) -> Iterable[_Row]:
+    rng = np.random.default_rng(zlib.crc32(originals[0][0].window.samples.tobytes()))
+    for copy in range(1, effort.copies + 1):
+        colouring = draw_colouring(originals[0][0].window, rng)
+        for turn in range(min(effort.copied_windows, len(originals))):
+            original = originals[(copy * effort.copied_windows + turn) % len(originals)]
+            window = max((each.window for each in original), key=lambda each: each.rate_hz)
+            site = replace(colouring[0], rate_hz=window.rate_hz)
+            samples = recoloured(
+                window, (site, colouring[1]), rng, min_duration_s=recipes[0].min_duration_s
+            )
+            measured, _ = _measure_all(recipes, samples, window.rate_hz, window.stated_mains_hz)
+            # A copy that the noise has swallowed would teach that noise is a defect.
+            if measured and not _is_silent(measured[0]) > _is_silent(original[0]):
+                yield _Row.of(measured, copy, ())
+
+
+def _is_silent(measured: Measurement) -> bool:
+    return measured.cues["featureless"] > _SILENT_ABOVE
+
+
+def rows_of(
+    windows: Iterable[Samples],
+    recipes: Sequence[Recipe],
+    effort: Effort,
+    *,
+    rate_hz: float,
+    mains_hz: float | None = None,
+    name: str,
+) -> Rows:
+    rows: list[_Row] = []
+    originals: list[list[Measurement]] = []
+    found: tuple[str, ...] = ()
+    for samples in windows:
+        measured, found = _measure_all(recipes, samples, rate_hz, mains_hz)
+        if measured:
+            rows.append(_Row.of(measured, 0, found))
+            if len(originals) < effort.copies * effort.copied_windows:
+                originals.append(measured)
+    if not rows:
+        meaning = flaws.MEANINGS[found[0] if found else flaws.NOT_FINITE]
+        raise UnsuitableSignalError(f"{name} holds no usable signal.\n{meaning}")
+    if originals:
+        rows += _recoloured_rows(recipes, originals, effort)
+    return Rows(
+        features=tuple(map(np.array, zip(*(row.features for row in rows), strict=True))),
+        cues=tuple(map(np.array, zip(*(row.cues for row in rows), strict=True))),
+        copies=np.array([row.copy for row in rows]),
+        follows_mains=np.array([row.follows_mains for row in rows]),
+        flaws=tuple(row.flaws for row in rows),
+    )
+
+
+def extract(entry: Entry, recipes: Sequence[Recipe], effort: Effort) -> Rows:
+    recording = entry.open()
+    rate_hz = recording.require_rate_hz()
+    strictest = max(recipes, key=lambda recipe: recipe.min_rate_hz)
+    size = strictest.window_samples(rate_hz)
+    count = sum(max(1, (2 * length + size) // (2 * size)) for length in recording.segment_lengths)
+    wanted = set(_spread(count, effort.windows))
+    windows = (
+        samples
+        for position, samples in enumerate(recording_windows(strictest, recording))
+        if position in wanted
+    )
+    return rows_of(
+        windows, recipes, effort, rate_hz=rate_hz, mains_hz=entry.mains_hz, name=str(entry.path)
+    )
+
+
+def kept_rows(rows: Rows, keep: Mask) -> Rows:
+    return Rows(
+        features=tuple(each[keep] for each in rows.features),
+        cues=tuple(each[keep] for each in rows.cues),
+        copies=rows.copies[keep],
+        follows_mains=rows.follows_mains[keep],
+        flaws=tuple(each for each, is_kept in zip(rows.flaws, keep, strict=True) if is_kept),
+    )

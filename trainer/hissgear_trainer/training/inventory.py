@@ -1,0 +1,71 @@
+"""A first pass over a data set: what each recording is, and which settings that suggests."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hissgear.arrays import Band
+from hissgear.recordings import Recording
+from hissgear_trainer import fingerprints
+from hissgear_trainer.datasets import Entry
+from hissgear_trainer.planning.outline import Outline, lowest_usual, window_lengths_s
+
+SPECTRUM_RESOLUTION_HZ = 500.0
+
+
+@dataclass(frozen=True)
+class Facts:
+    digest: bytes
+    rate_hz: float
+    longest_s: float
+    """Of its segments."""
+    total_s: float
+    peak_hz: float
+    notes: tuple[str, ...]
+
+
+def _peak_hz(recording: Recording, rate_hz: float) -> float:
+    """The frequency with the most power per octave, in the recording's first moments."""
+    length = int(np.clip(rate_hz / SPECTRUM_RESOLUTION_HZ, 128, 1 << 17))
+    samples = np.nan_to_num(next(recording.blocks(0, min(32 * length, 1 << 20))).astype(float))
+    length = min(length, len(samples))
+    frames = samples[: len(samples) // length * length].reshape(-1, length)
+    frames = (frames - frames.mean(axis=1, keepdims=True)) * np.hanning(length)
+    frequencies_hz = np.fft.rfftfreq(length, 1 / rate_hz)
+    power = np.square(np.abs(np.fft.rfft(frames))).sum(axis=0) * frequencies_hz
+    power[:2] = 0  # hum
+    return float(frequencies_hz[power.argmax()])
+
+
+def read_facts(entry: Entry) -> Facts:
+    recording = entry.open()
+    rate_hz = recording.require_rate_hz()
+    return Facts(
+        digest=fingerprints.digest(recording),
+        rate_hz=rate_hz,
+        longest_s=max(recording.segment_lengths) / rate_hz,
+        total_s=sum(recording.segment_lengths) / rate_hz,
+        peak_hz=_peak_hz(recording, rate_hz),
+        notes=recording.notes,
+    )
+
+
+def outline_of(
+    entries: Sequence[Entry],
+    facts: Sequence[Facts],
+    *,
+    band_hz: Band | None,
+    window_s: float | None,
+) -> Outline:
+    window_s, min_duration_s = window_lengths_s([each.longest_s for each in facts], window_s)
+    stated = Counter(entry.mains_hz for entry in entries if entry.mains_hz)
+    return Outline(
+        rate_hz=lowest_usual([each.rate_hz for each in facts], within=0.45),
+        window_s=window_s,
+        min_duration_s=min_duration_s,
+        mains_hz=max(stated, key=stated.__getitem__, default=None),
+        band_hz=band_hz,
+        peak_hz=float(np.median([each.peak_hz for each in facts])),
+    )

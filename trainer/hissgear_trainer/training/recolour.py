@@ -1,0 +1,48 @@
+"""A window as another tank, sensor and background might have given it.
+
+Data from one site cannot show which features travel. Recoloured copies can, and they teach the
+classifier about weak signals too.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import fft
+
+from hissgear.arrays import Floats, Samples
+from hissgear.features.window import Window
+from hissgear_trainer.simulator.chain import Site, draw_chain, transmit
+from hissgear_trainer.simulator.chance import Random, log_uniform
+
+SNR_RANGE_DB = (-14.0, 30.0)
+CROPPED_SHARE = 0.2
+
+
+def draw_colouring(window: Window, rng: Random) -> tuple[Site, float]:
+    """A site, and a signal-to-noise ratio in dB."""
+    low_hz, high_hz = window.heard_band_hz
+    site = draw_chain(
+        rng,
+        rate_hz=window.rate_hz,
+        mains_hz=round(window.mains_hz),
+        band_hz=(max(low_hz, high_hz / 100), high_hz),
+        resonance_hz=rng.uniform(low_hz + (high_hz - low_hz) / 20, high_hz),
+    )
+    # The window has been through one sensor and one tank already, so the second of each is mild.
+    peaks = tuple((hz, log_uniform(rng, 0.7, 8), height) for hz, _, height in site.resonances)
+    direct_share = 1.0 if rng.random() < 0.5 else site.direct_share
+    site = replace(site, resonances=peaks, direct_share=direct_share, hum=0.0)
+    return site, rng.uniform(*SNR_RANGE_DB)
+
+
+def recoloured(
+    window: Window, colouring: tuple[Site, float], rng: Random, *, min_duration_s: float
+) -> Samples:
+    site, snr_db = colouring
+    length = len(window.samples)
+    centred: Floats = window.samples - window.samples.mean()
+    count = fft.next_fast_len(length, real=True)
+    samples = transmit(site, centred, rng, count=count, snr_db=snr_db)
+    shortest = min(length, int(np.ceil(min_duration_s * window.rate_hz)))
+    kept = rng.integers(shortest, length + 1) if rng.random() < CROPPED_SHARE else length
+    return np.asarray(samples[:kept], np.float32)

@@ -1,0 +1,164 @@
+"""The whole of training, in order."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from hissgear.arrays import Band
+from hissgear.diagnosis import NORMAL
+from hissgear.features.field import MIN_RHYTHM_S, Field
+from hissgear.features.recipe import Recipe
+from hissgear.model.description import Provenance
+from hissgear.units import hertz, hertz_range, seconds
+from hissgear_trainer import fingerprints, workers
+from hissgear_trainer.datasets import Dataset, DatasetError
+from hissgear_trainer.export import export
+from hissgear_trainer.planning import field, spectrum, voiceprint
+from hissgear_trainer.planning.outline import Outline
+from hissgear_trainer.training.classifier import (
+    SUPPORT_VECTOR_BUDGET,
+    Classifier,
+    Meanings,
+    fit_classifier,
+)
+from hissgear_trainer.training.corpus import Corpus
+from hissgear_trainer.training.inventory import outline_of
+from hissgear_trainer.training.selection import choose
+from hissgear_trainer.training.table import Table
+from hissgear_trainer.training.validation import Validation, validate
+from hissgear_trainer.training.views import candidate_views
+
+MOST_ROWS = 12_000
+_PLANNERS = {"field": field, "voiceprint": voiceprint, "spectrum": spectrum}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    sources: Sequence[str]
+    """Names of the data sets, for the model's provenance."""
+    recipe: str = "field"
+    band_hz: Band | None = None
+    window_s: float | None = None
+    normal_name: str = NORMAL
+    harmless_names: Sequence[str] = ()
+    budget: int = SUPPORT_VECTOR_BUDGET
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trained:
+    content: bytes
+    """The model file."""
+    corpus: Corpus
+    outline: Outline
+    table: Table
+    meanings: Meanings
+    classifier: Classifier
+    validation: Validation
+
+
+def _candidates(name: str, outline: Outline) -> list[Recipe]:
+    if outline.band_hz and outline.band_hz[0] >= outline.rate_hz / 2:
+        raise DatasetError(
+            f"recordings sampled at {hertz(outline.rate_hz)} do not hold the band "
+            f"{hertz_range(outline.band_hz)}.\nChoose a --band below half the sample rate."
+        )
+    try:
+        recipes: list[Recipe] = _PLANNERS[name].candidates(outline)
+    except ValueError as error:
+        raise DatasetError(
+            f"the {name} recipe cannot use {seconds(outline.window_s)} windows at "
+            f"{hertz(outline.rate_hz)}: {error}.\n"
+            "Check the sample rate, or choose another --window or --band."
+        ) from error
+    return recipes
+
+
+def describe_choice(recipe: Recipe, classifier: Classifier) -> str:
+    choice = classifier.choice
+    parts = [recipe.describe()]
+    if families := choice.view.describe_families():
+        parts.append(f"family weights {families}")
+    if classifier.svm is not None:
+        parts.append(f"C {choice.kernel.cost:g}, gamma {choice.kernel.gamma:g}")
+    return "; ".join(parts)
+
+
+def _meanings(corpus: Corpus, labels: Sequence[str], request: Request) -> Meanings:
+    known = {label.casefold() for label in labels}
+    for name in {request.normal_name, *request.harmless_names} - {NORMAL}:
+        if name.casefold() not in known:
+            raise DatasetError(f"no class is called {name!r}.\nChoose one of: {', '.join(labels)}.")
+    meanings = Meanings.of(
+        labels,
+        normal_name=request.normal_name,
+        harmless_names=request.harmless_names,
+        simulated=any(entry.simulated for entry in corpus.entries),
+        tolerated_flaws=corpus.tolerated_flaws,
+    )
+    if meanings.normal_label is None:
+        corpus.note(
+            "No class is called normal, so background noise will be `unknown`. "
+            "If one class is the quiet one, name it with --normal."
+        )
+    return meanings
+
+
+def _data_kind(corpus: Corpus) -> str:
+    kinds = {entry.simulated for entry in corpus.entries}
+    return "partly simulated" if len(kinds) == 2 else "simulated" if True in kinds else "recorded"
+
+
+def train(dataset: Dataset, request: Request, *, say: Callable[[str], None]) -> Trained:
+    corpus = Corpus(list(dataset.entries), say)
+    for line in dataset.notes:
+        corpus.note(line)
+    corpus.take_inventory()
+    outline = outline_of(
+        corpus.entries, corpus.facts, band_hz=request.band_hz, window_s=request.window_s
+    )
+    recipes = _candidates(request.recipe, outline)
+    if isinstance(recipes[0], Field) and not recipes[0].has_rhythm:
+        corpus.note(
+            "The cycle and flight families drop out: they need recordings of "
+            f"{seconds(MIN_RHYTHM_S)} or more, sampled at 4 kHz or more."
+        )
+    table = corpus.measure(recipes)
+    workers.trim_cache()
+    meanings = _meanings(corpus, table.labels, request)
+    views = candidate_views(table)
+    validation = validate(table, views, meanings, label="Validating")
+    say("Fitting")
+    choice = choose(table, views)
+    classifier = fit_classifier(table, choice, meanings, most_rows=MOST_ROWS, budget=request.budget)
+    recipe = recipes[choice.view.recipe]
+    if choice.view.travels:
+        recipe = field.for_envelope_alone(recipe, outline)
+    provenance = Provenance(
+        sources=tuple(request.sources),
+        recordings=dict(sorted(Counter(entry.label for entry in corpus.entries).items())),
+        groups=len({entry.group for entry in corpus.entries} - {None}),
+        settings=describe_choice(recipe, classifier),
+        validation=f"{validation.scores.headline()} ({_data_kind(corpus)} data), {validation.split}",
+        fingerprints=fingerprints.pack(each.digest for each in corpus.facts),
+    )
+    return Trained(
+        content=export(classifier, recipe, provenance, proof=table.features[choice.view.recipe]),
+        corpus=corpus,
+        outline=outline,
+        table=table,
+        meanings=meanings,
+        classifier=classifier,
+        validation=validation,
+    )
+
+
+def validate_voiceprint(trained: Trained) -> Validation | None:
+    """The first paper's recipe on the same recordings and folds, if it can use them."""
+    try:
+        recipes = _candidates("voiceprint", trained.outline)
+    except DatasetError:
+        return None
+    table = trained.corpus.measure_again(recipes, label="Measuring voiceprints to compare")
+    if table is None:
+        return None
+    return validate(table, candidate_views(table), trained.meanings, label="Validating them")
