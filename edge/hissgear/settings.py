@@ -105,7 +105,7 @@ def _read_values(path: Path) -> dict[str, Any]:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"at line (\d+)", str(error))
-        line = text.split("\n")[int(place[1]) - 1 if place else -1]
+        line = text.split("\n")[int(place[1]) - 1] if place else text.strip().rpartition("\n")[2]
         raise SettingsError(
             f"{path}: cannot read {line.strip()!r}: {error}.\n"
             'Write each setting once, as key = value, with text in "straight quotes".'
