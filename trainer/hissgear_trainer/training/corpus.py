@@ -23,7 +23,6 @@ Result = TypeVar("Result")
 
 MAX_LABELS = 50
 MOST_WINDOWS = 40_000
-COPIED_WINDOWS_SOUGHT = 3000
 MOST_COPIES = 12
 COMMON_FLAW_SHARE = 0.2
 IMBALANCE = 3
@@ -33,6 +32,8 @@ IMBALANCE = 3
 class Corpus:
     entries: list[Entry]
     say: Callable[[str], None]
+    recoloured_windows: int
+    """About how many to make in all."""
     facts: list[Facts] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """The data's flaws, for the report."""
@@ -98,7 +99,7 @@ class Corpus:
         if not isinstance(recipe, Field):
             return Effort(most)
         typical = float(np.median([each.total_s for each in self.facts])) / recipe.window_s
-        per_recording = COPIED_WINDOWS_SOUGHT / len(self.entries)
+        per_recording = self.recoloured_windows / len(self.entries)
         windows = int(np.clip(min(typical, per_recording / 4), 1, 2))
         return Effort(most, min(MOST_COPIES, math.ceil(per_recording / windows)), windows)
 

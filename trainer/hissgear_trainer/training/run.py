@@ -42,6 +42,7 @@ class Request:
     normal_name: str = NORMAL
     harmless_names: Sequence[str] = ()
     budget: int = SUPPORT_VECTOR_BUDGET
+    recoloured_windows: int = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,7 +110,7 @@ def _data_kind(corpus: Corpus) -> str:
 
 
 def train(dataset: Dataset, request: Request, *, say: Callable[[str], None]) -> Trained:
-    corpus = Corpus(list(dataset.entries), say)
+    corpus = Corpus(list(dataset.entries), say, request.recoloured_windows)
     for line in dataset.notes:
         corpus.note(line)
     corpus.take_inventory()
