@@ -39,13 +39,14 @@ max_storage_option = click.option(
 
 
 def selection_options(command: Callable[..., None]) -> Callable[..., None]:
-    """--point, --since and --until."""
+    """--substation, --point, --since and --until."""
     for option in (
         click.option("--until", type=Moment(ends_period=True), help="Up to this date or time."),
         click.option(
             "--since", type=Moment(ends_period=False), help="From this date or time (UTC) on."
         ),
         click.option("--point", metavar="TEXT", help="Only points whose name holds this text."),
+        click.option("--substation", metavar="NAME", help="Only this substation."),
     ):
         command = option(command)
     return command

@@ -39,10 +39,9 @@ class ModelCard:
         )
 
 
-def remember_model(db: sqlite3.Connection, model: "Model") -> None:
-    if not db.execute("SELECT 1 FROM models WHERE model_id = ?", (model.model_id,)).fetchone():
-        card = json.dumps(vars(ModelCard.of(model)))
-        db.execute("INSERT INTO models VALUES (?, ?)", (model.model_id, card))
+def remember_model(db: sqlite3.Connection, card: ModelCard) -> None:
+    if not db.execute("SELECT 1 FROM models WHERE model_id = ?", (card.model_id,)).fetchone():
+        db.execute("INSERT INTO models VALUES (?, ?)", (card.model_id, json.dumps(vars(card))))
 
 
 def stored_cards(db: sqlite3.Connection) -> dict[str, ModelCard]:

@@ -59,7 +59,7 @@ def unbroken_runs(results: Iterable["WindowResult"]) -> list[Run]:
     for result in results:
         if not np.isfinite(result.samples).all():
             continue
-        if runs and _follows(runs[-1][-1], result):
+        if runs and follows(runs[-1][-1], result):
             runs[-1].append(result)
         else:
             runs.append([result])
@@ -142,7 +142,7 @@ def stored_clips(
     ]
 
 
-def _follows(earlier: "WindowResult", later: "WindowResult") -> bool:
+def follows(earlier: "WindowResult", later: "WindowResult") -> bool:
     return (
         not later.after_gap
         and later.start_sample == earlier.start_sample + len(earlier.samples)

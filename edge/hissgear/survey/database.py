@@ -22,6 +22,14 @@ class StoreError(HissgearError):
     """The survey database is missing, foreign, too new or unusable."""
 
 
+class NothingStoredError(StoreError):
+    def __init__(self, data_dir: Path) -> None:
+        super().__init__(
+            f"nothing is stored in {data_dir}.\n"
+            "Give the --data-dir that `hissgear serve` or `hissgear monitor` recorded to."
+        )
+
+
 def database_path(data_dir: Path) -> Path:
     return data_dir / DATABASE_NAME
 
@@ -58,13 +66,13 @@ def opened(data_dir: Path) -> Iterator[sqlite3.Connection]:
     """An existing database. Whatever goes wrong inside the block becomes a StoreError."""
     path = database_path(data_dir)
     if not path.exists():
-        raise _nothing_stored(data_dir)
+        raise NothingStoredError(data_dir)
     # SQLite cannot read a write-ahead database on read-only media unless told that it is final.
     is_final = not os.access(data_dir, os.W_OK) and not Path(f"{path}-wal").exists()
     try:
         with closing(_connect(path, "immutable=1" if is_final else "mode=rw")) as db:
             if _is_blank(db, path):
-                raise _nothing_stored(data_dir)
+                raise NothingStoredError(data_dir)
             yield db
     except sqlite3.Error as error:
         if is_damage(error):
@@ -154,10 +162,3 @@ def _use_write_ahead_log(db: sqlite3.Connection) -> None:
 
 def _primary_code(error: Exception) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
-
-
-def _nothing_stored(data_dir: Path) -> StoreError:
-    return StoreError(
-        f"nothing is stored in {data_dir}.\n"
-        "Give the --data-dir that `hissgear serve` or `hissgear monitor` recorded to."
-    )

@@ -22,6 +22,7 @@ class Selection:
 
     since: datetime | None = None
     until: datetime | None = None
+    substation: str | None = None
     point: str | None = None
     """Any part of the point's name, in any case."""
     verdicts: tuple[str, ...] = ()
@@ -35,7 +36,13 @@ class Selection:
         )
 
     def has_point(self, point: Point) -> bool:
-        return self.point is None or point.matches(self.point)
+        return (self.substation is None or point.is_in(self.substation)) and (
+            self.point is None or point.matches(self.point)
+        )
+
+    @property
+    def names_points(self) -> bool:
+        return (self.substation, self.point) != (None, None)
 
 
 @dataclass(frozen=True)
@@ -74,7 +81,7 @@ def window_lines(
 def count_verdicts(db: sqlite3.Connection, selection: Selection) -> dict[str, int]:
     where, values = _condition(db, selection)
     # With a condition, one pass over the table beats a look-up for each entry of the index.
-    table = "windows NOT INDEXED" if values and not selection.point else "windows"
+    table = "windows NOT INDEXED" if values and not selection.names_points else "windows"
     query = f"SELECT verdict, count(*) FROM {table} WHERE {where} GROUP BY verdict ORDER BY 2 DESC"
     return dict(db.execute(query, values).fetchall())
 
@@ -120,7 +127,7 @@ def _condition(db: sqlite3.Connection, selection: Selection) -> tuple[str, list[
     if selection.verdicts:
         # The + keeps SQLite off the index, whose order would have it sort again for each batch.
         terms["+verdict IN (SELECT value FROM json_each(?))"] = json.dumps(selection.verdicts)
-    if selection.point is not None:
+    if selection.names_points:
         ids = [key for key, point in _measured_points(db).items() if selection.has_point(point)]
         terms["measurement_id IN (SELECT value FROM json_each(?))"] = json.dumps(ids)
     alarms = ["id IN (SELECT window_id FROM alarms)"] if selection.alarms_only else []

@@ -58,6 +58,9 @@ class Point:
         pieces = re.split("([0-9]+)", self.key)
         return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
 
+    def is_in(self, substation: str) -> bool:
+        return _tidy(substation).casefold() == self.substation.casefold()
+
     def matches(self, text: str) -> bool:
         return _tidy(text).casefold() in self.name.casefold()
 

@@ -11,7 +11,7 @@ from typing import Self
 
 from hissgear.monitor import Event, WindowResult
 from hissgear.survey import cap
-from hissgear.survey.cards import remember_model
+from hissgear.survey.cards import ModelCard, remember_model
 from hissgear.survey.clips import insert_clips, unbroken_runs, written_clips
 from hissgear.survey.database import (
     StoreError,
@@ -89,7 +89,7 @@ class Recorder:
         self._make_room(db)
         is_new_alarm = result.alarm not in (None, self._stored_alarm)
         with transaction(db, durable=is_new_alarm):
-            remember_model(db, result.model)
+            remember_model(db, ModelCard.of(result.model))
             window_id = db.execute(
                 "INSERT INTO windows (time, model_id, verdict) VALUES (?, ?, ?)",
                 (self.now(), result.model.model_id, result.diagnosis.verdict),
@@ -109,7 +109,7 @@ class Recorder:
             with written_clips(self.data_dir, runs, kind="alarm") as clips, transaction(db):
                 insert_clips(db, clips, alarm_id=self.last_window_id)
         except (OSError, sqlite3.OperationalError) as error:
-            message = f"The alarm is recorded, but not its clip: {_cause(error)}."
+            message = f"The alarm is recorded, but not its clip: {cause_of(error)}."
             self._events.append(Event("clip_not_recorded", message, {}))
 
     def _keep_for_alarm_clip(self, result: WindowResult) -> None:
@@ -158,7 +158,7 @@ class Recorder:
         self._close()
         if self.problem is None:
             self.problem = (
-                f"Not recording: {_cause(error)}. Diagnosis goes on. "
+                f"Not recording: {cause_of(error)}. Diagnosis goes on. "
                 f"Check the free space and permissions of {self.data_dir}."
             )
             self._events.append(Event("not_recording", self.problem, {}))
@@ -176,5 +176,5 @@ class Recorder:
             self._db = None
 
 
-def _cause(error: Exception) -> str:
+def cause_of(error: Exception) -> str:
     return str(getattr(error, "strerror", None) or error).partition("\n")[0].rstrip(".")
