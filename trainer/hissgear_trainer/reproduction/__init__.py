@@ -1,0 +1,1 @@
+"""Both papers' experiments, rerun on simulated and on real recordings."""
