@@ -43,7 +43,7 @@ class WindowCutter:
             parts.append(part)
             wanted -= len(part.samples)
         after_gap, self._after_gap = self._after_gap, False
-        return _join(parts, after_gap=after_gap)
+        return join(parts, after_gap=after_gap)
 
 
 def _continues(earlier: Block, later: Block) -> bool:
@@ -63,7 +63,7 @@ def _slice(block: Block, start: int, stop: int) -> Block:
     )
 
 
-def _join(parts: list[Block], *, after_gap: bool) -> Block:
+def join(parts: list[Block], *, after_gap: bool) -> Block:
     first = parts[0]
     same_range = all(part.clip_levels == first.clip_levels for part in parts)
     return replace(

@@ -83,7 +83,7 @@ class Board:
             self._is_stepped_down = not self._is_stepped_down
         samples, hello = next(self._chunks)
         if fault in damage.SIGNAL_FAULTS:
-            self._signal_fault = SignalFault(fault, samples)
+            self._signal_fault = SignalFault(fault, samples, hello)
         if self._signal_fault:
             samples = self._signal_fault.apply(samples, hello.rate_hz)
         duration_s = len(samples) / hello.rate_hz

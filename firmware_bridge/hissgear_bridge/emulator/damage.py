@@ -5,6 +5,7 @@ import random
 import numpy as np
 
 from hissgear_bridge.faults import Fault
+from hissgear_bridge.protocol import Hello
 from hissgear_bridge.stream import Samples
 
 SIGNAL_FAULT_S = 1.5
@@ -32,14 +33,15 @@ def damage_frame(frame: bytes, fault: Fault, rng: random.Random) -> bytes:
 class SignalFault:
     """A failure of the sensor or its amplifier, which lasts for SIGNAL_FAULT_S."""
 
-    def __init__(self, fault: Fault, samples: Samples) -> None:
-        level = float(np.abs(samples).mean()) / 2
-        limits = {Fault.FLAT: (0, 0), Fault.STUCK: (level, level), Fault.CLIP: (-level, level)}
-        self._limits = limits[fault]
+    def __init__(self, fault: Fault, samples: Samples, hello: Hello) -> None:
+        reach = max(1.0, 4 * float(np.abs(samples).max()))
+        low, high = hello.clip_levels or (-reach, reach)
+        levels = {Fault.FLAT: (0, 0), Fault.STUCK: (high / 4, high / 4), Fault.CLIP: (low, high)}
+        self._low, self._high = np.array(levels[fault], np.float32)
         self._left_s = SIGNAL_FAULT_S
 
     def apply(self, samples: Samples, rate_hz: float) -> Samples:
         if self._left_s <= 0:
             return samples
         self._left_s -= len(samples) / rate_hz
-        return np.clip(samples, *self._limits)
+        return np.where(samples > samples.mean(), self._high, self._low)
