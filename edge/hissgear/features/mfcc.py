@@ -1,5 +1,6 @@
 """Mel-frequency cepstral coefficients and their differences: the voiceprint paper's Eq. 1-6."""
 
+import itertools
 import math
 from functools import lru_cache
 
@@ -13,6 +14,9 @@ FILTER_COUNT = 26
 ENERGY_FLOOR = 1e-6
 """Added before the logarithm, as a share of the mean energy: denoising leaves silent frames."""
 _MEL_KNEE_HZ = 700.0
+_AUDIO_FFT_SIZE = 512
+_BATCH_SAMPLES = 65_536
+"""Frames are transformed a few at a time, to stay in the processor's cache."""
 
 
 @lru_cache(maxsize=16)
@@ -44,15 +48,37 @@ def _hamming(length: int) -> Floats:
     return np.hamming(length).astype(np.float32)
 
 
+@lru_cache(maxsize=32)
+def _fast_length(least: int) -> int:
+    """The first length from `least` with no prime factor above 7. Others take six times as long."""
+    # Such a length, and no other, divides a high power of 2 * 3 * 5 * 7.
+    return next(length for length in itertools.count(least) if pow(210, 64, length) == 0)
+
+
+def _mel_energies(frames: Floats, *, fft_size: int, filters: Floats) -> Floats:
+    length = frames.shape[1]
+    batch_size = max(4, _BATCH_SAMPLES // fft_size // 4 * 4)  # numpy transforms four rows at once
+    # numpy is several times slower if it has to pad the rows itself, or with the default norm.
+    padded = np.zeros((min(batch_size, len(frames)), fft_size), np.float32)
+    energies = []
+    for start in range(0, len(frames), batch_size):
+        batch = frames[start : start + batch_size]
+        np.multiply(batch, _hamming(length), out=padded[: len(batch), :length])
+        parts = np.fft.rfft(padded[: len(batch)], norm="ortho").view(np.float32)
+        parts *= parts
+        energies.append((parts[:, ::2] + parts[:, 1::2]) @ filters)
+    return np.concatenate(energies)
+
+
 def mfcc(samples: Samples, *, rate_hz: float, band_hz: Band, frame_s: float) -> Floats:
     """Shape (frames, 12), from Hamming frames that overlap by half."""
     hop = int(frame_s * rate_hz / 2)
-    length = min(2 * hop, len(samples))
-    fft_size = 1 << (2 * hop - 1).bit_length()
-    frames = overlapping_rows(samples, length=length, step=hop) * _hamming(length)
-    spectra = np.fft.rfft(frames, fft_size, norm="ortho")
-    energies = (spectra.real**2 + spectra.imag**2) @ mel_filters(
-        fft_size, rate_hz, band_hz, FILTER_COUNT
+    # Short frames are padded, so that the narrowest filters span a few bins.
+    fft_size = _fast_length(max(2 * hop, min(4 * hop, _AUDIO_FFT_SIZE)))
+    energies = _mel_energies(
+        overlapping_rows(samples, length=min(2 * hop, len(samples)), step=hop),
+        fft_size=fft_size,
+        filters=mel_filters(fft_size, rate_hz, band_hz, FILTER_COUNT),
     )
     floor = max(ENERGY_FLOOR * float(energies.mean()), 1e-30)
     cepstra: Floats = np.log1p(energies / floor) @ cepstrum_basis(FILTER_COUNT)

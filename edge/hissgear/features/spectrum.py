@@ -8,20 +8,24 @@ import numpy as np
 
 from hissgear.arrays import Band, Floats
 from hissgear.features.blocked import overlapping_rows
-from hissgear.features.level import levelled
 from hissgear.features.recipe import MAX_WINDOW_SAMPLES, Recipe
-from hissgear.units import hertz_range, seconds
+from hissgear.units import hertz, hertz_range, seconds
 
 if TYPE_CHECKING:
     from hissgear.features.window import Window
 
 BAND_COUNT = 64
 MIN_SAMPLES = 16
-MAX_FREQUENCY_HZ = 1e6
-"""Bounds the samples in a cycle, and so the size of the band table."""
+MAX_CYCLE_PERIODS = 20_000
+"""Of the band's top. Bounds the samples in a cycle, and so the size of the band table."""
+LONGEST_CYCLE_S = 1 / 50
 
 
-@lru_cache(maxsize=8)
+def highest_top_hz(window_s: float) -> float:
+    return MAX_CYCLE_PERIODS / min(window_s, LONGEST_CYCLE_S)
+
+
+@lru_cache(maxsize=4)
 def _band_shares(cycle_samples: int, rate_hz: float, band_hz: Band) -> Floats:
     """How much of each bin lies in each band, shape (bins, BAND_COUNT)."""
     edges = np.linspace(*band_hz, BAND_COUNT + 1) * cycle_samples / rate_hz
@@ -37,8 +41,8 @@ class Spectrum(Recipe):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.band_hz[1] > MAX_FREQUENCY_HZ:
-            raise ValueError(f"the band must end at or below {MAX_FREQUENCY_HZ / 1e6:g} MHz")
+        if self.band_hz[1] > (highest_hz := highest_top_hz(self.window_s)):
+            raise ValueError(f"the band must end at or below {hertz(highest_hz)}")
         slowest_hz = self.analysis_rate_hz(min(self.min_rate_hz, 2 * self.band_hz[1]))
         if slowest_hz * min(self.min_duration_s, 1 / 60) < MIN_SAMPLES:
             raise ValueError(f"a cycle and a recording must hold at least {MIN_SAMPLES} samples")
@@ -61,8 +65,9 @@ class Spectrum(Recipe):
 
     def features(self, window: "Window") -> Floats:
         """A vector of unit length. A recording shorter than a cycle is transformed whole."""
-        length = min(round(window.rate_hz / window.mains_hz), len(window.samples))
-        cycles = overlapping_rows(levelled(window.samples), length=length, step=length)
+        samples = window.samples - window.samples.mean()
+        length = min(round(window.rate_hz / window.mains_hz), len(samples))
+        cycles = overlapping_rows(samples, length=length, step=length)
         amplitudes = np.abs(np.fft.rfft(cycles, norm="ortho")).mean(axis=0)
         bands: Floats = amplitudes @ _band_shares(length, window.rate_hz, self.band_hz)
         return bands / max(float(np.linalg.norm(bands)), 1e-20)

@@ -8,7 +8,6 @@ import numpy as np
 
 from hissgear.arrays import Floats
 from hissgear.features.denoise import denoise
-from hissgear.features.level import levelled
 from hissgear.features.mfcc import COEFFICIENT_COUNT, deltas, mfcc
 from hissgear.features.recipe import MAX_WINDOW_SAMPLES, Recipe
 from hissgear.features.shift import shift_down, shifted_rate_hz
@@ -84,7 +83,7 @@ class Voiceprint(Recipe):
 
     def features(self, window: "Window") -> Floats:
         """Mean, then standard deviation, of 12 MFCC, 12 deltas and 12 delta-deltas."""
-        signal = denoise(levelled(window.samples), levels=self.wavelet_levels)
+        signal = denoise(window.samples - window.samples.mean(), levels=self.wavelet_levels)
         band_hz = self.band_hz
         if self.carrier_hz is not None:
             band_hz = (0.0, self._bandwidth_hz)

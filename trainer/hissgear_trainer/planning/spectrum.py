@@ -2,7 +2,7 @@
 
 from hissgear.arrays import Band
 from hissgear.features.recipe import MAX_WINDOW_SAMPLES, Recipe
-from hissgear.features.spectrum import MAX_FREQUENCY_HZ, Spectrum
+from hissgear.features.spectrum import Spectrum, highest_top_hz
 from hissgear_trainer.planning.outline import Outline
 
 PAPER_TOP_HZ = 25_600.0
@@ -13,6 +13,7 @@ FEWEST_BINS = 32
 def candidates(outline: Outline) -> list[Recipe]:
     """The paper's range and the ultrasonic one, as far as the data reaches."""
     reach_hz = min(outline.rate_hz, MAX_WINDOW_SAMPLES // outline.window_s) / 2
+    reach_hz = min(reach_hz, highest_top_hz(outline.window_s))
     if outline.band_hz:
         return [_recipe(outline, (outline.band_hz[0], min(outline.band_hz[1], reach_hz)))]
     tops_hz = [PAPER_TOP_HZ, max(ULTRASOUND_TOP_HZ, round(1.5 * outline.peak_hz, -3))]
@@ -20,7 +21,7 @@ def candidates(outline: Outline) -> list[Recipe]:
         tops_hz.reverse()
     # A very short recording resolves nothing in a low band.
     least_hz = FEWEST_BINS / outline.min_duration_s
-    reachable_hz = (min(max(top_hz, least_hz), reach_hz, MAX_FREQUENCY_HZ) for top_hz in tops_hz)
+    reachable_hz = (min(max(top_hz, least_hz), reach_hz) for top_hz in tops_hz)
     return [_recipe(outline, (0.0, top_hz)) for top_hz in dict.fromkeys(reachable_hz)]
 
 
