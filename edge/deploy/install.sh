@@ -143,6 +143,8 @@ switch_release() {
 }
 
 start_services() {
+    # Draws the token and the password now, or the services and the label could each draw one.
+    "$release/hissgear" address >/dev/null
     systemctl daemon-reload
     systemctl restart systemd-journald.service
     udevadm control --reload

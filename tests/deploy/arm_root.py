@@ -53,8 +53,9 @@ def download(suite, state):
     (state / "apt.conf").write_text("#clear APT::Update; #clear DPkg;\n")
     apt = ["apt-get", "-qq", "-c", state / "apt.conf"]
     apt += [f"-o{name}={value}" for name, value in options.items()]
-    subprocess.run([*apt, "update"], check=True)
-    subprocess.run([*apt, "install", "--yes", "--download-only", *PACKAGES], check=True)
+    for words in (["update"], ["install", "--yes", "--download-only", *PACKAGES]):
+        done = subprocess.run([*apt, *words], capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
     return sorted((state / "archives").glob("*.deb"))
 
 

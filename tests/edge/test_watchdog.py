@@ -1,10 +1,16 @@
 import os
 import socket
+import threading
+import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from hissgear import watchdog
+from hissgear.monitor import open_source
+from hissgear.settings import Settings
+from hissgear.survey import server
 from hissgear.watchdog import Watchdog
 
 
@@ -66,3 +72,45 @@ def test_outside_systemd_nothing_is_sent(systemd, monkeypatch):
     dog.ready()
     dog.feed()
     assert systemd() == []
+
+
+def wait_until(condition):
+    deadline_s = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline_s
+        time.sleep(0.05)
+
+
+def test_serve_feeds_it_only_while_the_monitor_turns(systemd, tmp_path, monkeypatch):
+    monkeypatch.setenv("WATCHDOG_USEC", "400000")
+    monkeypatch.setattr(server, "HUNG_AFTER_S", 1.5)
+    stop, hung, released = (threading.Event() for _ in range(3))
+
+    def hang(event):
+        hung.set()
+        released.wait()
+
+    def stays_silent():
+        time.sleep(6 * server.TICK_S)
+        return not systemd()
+
+    with ThreadPoolExecutor(1) as pool:
+        serving = pool.submit(
+            server.serve,
+            open_source(str(tmp_path / "board-not-plugged-in")),
+            data_dir=tmp_path,
+            stop=stop,
+            on_ready=print,
+            on_event=hang,
+            settings=Settings(port=0),
+        )
+        try:
+            wait_until(hung.is_set)
+            assert systemd()[0] == b"READY=1"
+            wait_until(stays_silent)
+            released.set()
+            wait_until(lambda: b"WATCHDOG=1" in systemd())
+        finally:
+            released.set()
+            stop.set()
+    serving.result()

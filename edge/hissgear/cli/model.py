@@ -5,14 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hissgear.cli.options import (
-    PositiveNumber,
-    data_dir_option,
-    json_option,
-    model_option,
-    note,
-    print_json,
-)
+from hissgear.cli import options
 from hissgear.errors import UnsuitableSignalError
 from hissgear.home import default_data_dir
 from hissgear.units import hertz, hertz_range, seconds
@@ -23,7 +16,7 @@ if TYPE_CHECKING:
 sensor_rate_option = click.option(
     "--rate",
     "rate_hz",
-    type=PositiveNumber(),
+    type=options.PositiveNumber(),
     metavar="HZ",
     help="The sensor's sample rate. By default that of the last stored window.",
 )
@@ -42,10 +35,7 @@ def _facts(model: "Model", state: dict[str, Any]) -> dict[str, str]:
     recipe = model.recipe
     facts = {
         "Model": f"{model.model_id} ({state['source']})",
-        # repr keeps a label's control characters from reaching the terminal.
-        "Labels": ", ".join(
-            label if label.isprintable() else repr(label) for label in model.labels
-        ),
+        "Labels": ", ".join(model.labels),
         "Recipe": f"{recipe.name}, {hertz_range(recipe.band_hz)}, "
         f"windows of {seconds(recipe.window_s)}",
         "Sensor": f"sampled at {hertz(recipe.min_rate_hz)} or more",
@@ -68,14 +58,16 @@ def _report(
         state = {"source": source, "previous": record.previous}
     problem = _rate_problem(model, rate_hz or last_rate_hz(data_dir or default_data_dir()))
     if as_json:
-        print_json(model.summary() | state | {"rate_problem": problem})
+        options.print_json(model.summary() | state | {"rate_problem": problem})
     else:
         for name, value in _facts(model, state).items():
-            click.echo(f"{name:<12}{value}")
+            options.show(f"{name:<12}{value}")
     if problem:
-        note(f"warning: this model does not suit the sensor, so it gives no verdicts: {problem}")
+        options.note(
+            f"warning: this model does not suit the sensor, so it gives no verdicts: {problem}"
+        )
         if state["previous"]:
-            note("`hissgear model rollback` goes back to the previous model.")
+            options.note("`hissgear model rollback` goes back to the previous model.")
 
 
 @click.group()
@@ -85,9 +77,9 @@ def command() -> None:
 
 @command.command()
 @click.argument("path", metavar="MODEL", type=click.Path(path_type=Path))
-@data_dir_option
+@options.data_dir_option
 @sensor_rate_option
-@json_option
+@options.json_option
 def install(path: Path, data_dir: Path | None, rate_hz: float | None, as_json: bool) -> None:
     """Check MODEL on this machine, then switch to it.
 
@@ -100,9 +92,9 @@ def install(path: Path, data_dir: Path | None, rate_hz: float | None, as_json: b
 
 
 @command.command()
-@data_dir_option
+@options.data_dir_option
 @sensor_rate_option
-@json_option
+@options.json_option
 def rollback(data_dir: Path | None, rate_hz: float | None, as_json: bool) -> None:
     """Go back to the previous model. A second rollback undoes the first."""
     from hissgear.installed import InstalledModels
@@ -112,10 +104,10 @@ def rollback(data_dir: Path | None, rate_hz: float | None, as_json: bool) -> Non
 
 
 @command.command()
-@model_option
-@data_dir_option
+@options.model_option
+@options.data_dir_option
 @sensor_rate_option
-@json_option
+@options.json_option
 def show(
     model_path: Path | None, data_dir: Path | None, rate_hz: float | None, as_json: bool
 ) -> None:
