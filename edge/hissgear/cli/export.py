@@ -23,7 +23,6 @@ from hissgear.home import default_data_dir
 @options.json_option
 def command(out: Path, data_dir: Path | None, as_json: bool, **chosen: Any) -> None:
     """Write the measurements whose label an engineer confirmed, as a data set for `train`."""
-    from hissgear.recordings.refusals import printable
     from hissgear.survey.export import export_confirmed
     from hissgear.survey.history import Selection
 
@@ -41,10 +40,10 @@ def command(out: Path, data_dir: Path | None, as_json: bool, **chosen: Any) -> N
             }
         )
     else:
-        click.echo(f"Wrote {export.manifest}")
+        options.show(f"Wrote {export.manifest}")
         for label, count in export.labels.most_common():
-            click.echo(f"  {count:>5}  {printable(label)}")
-        click.echo(
+            options.show(f"  {count:>5}  {label}")
+        options.show(
             f"Substations: {len(export.groups)}. Unconfirmed, left out: {export.unconfirmed}."
         )
     if export.problems:

@@ -11,6 +11,7 @@ from hissgear.cli.storage import selection_options
 from hissgear.home import default_data_dir
 
 ROWS_FOR_PEOPLE = 50
+HEADING = f"{'time (UTC)':<23}{'verdict':<20}confidence  model"
 
 
 def _row(window: dict[str, Any]) -> str:
@@ -45,7 +46,6 @@ def _row(window: dict[str, Any]) -> str:
 @options.json_option
 def command(data_dir: Path | None, last: int | None, as_json: bool, **chosen: Any) -> None:
     """List the stored results, in the order in which they were recorded."""
-    from hissgear.recordings.refusals import printable
     from hissgear.survey.database import NothingStoredError, opened
     from hissgear.survey.history import Selection, window_lines
 
@@ -54,10 +54,11 @@ def command(data_dir: Path | None, last: int | None, as_json: bool, **chosen: An
         with opened(data_dir or default_data_dir()) as db:
             limit = last or (None if as_json else ROWS_FOR_PEOPLE)
             for lines in window_lines(db, Selection(**chosen), last=limit):
-                if not as_json and not shown:
-                    click.echo(f"{'time (UTC)':<23}{'verdict':<20}confidence  model")
-                rows = lines if as_json else (printable(_row(json.loads(line))) for line in lines)
-                click.echo("\n".join(rows), color=True)  # color: no search for escapes to strip
+                if as_json:
+                    print("\n".join(lines), flush=True)
+                else:
+                    rows = [_row(json.loads(line)) for line in lines]
+                    options.show("\n".join(rows if shown else [HEADING, *rows]))
                 shown += len(lines)
     except NothingStoredError as error:
         if data_dir and not data_dir.exists():

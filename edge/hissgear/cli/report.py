@@ -47,4 +47,4 @@ def command(out: Path, data_dir: Path | None, as_json: bool, **chosen: Any) -> N
     if as_json:
         options.print_json({"report": str(out), "points": points})
     else:
-        click.echo(f"Wrote {out}. Measured points in it: {points}.")
+        options.show(f"Wrote {out}. Measured points in it: {points}.")

@@ -1,6 +1,6 @@
 """`hissgear serve`: the monitor, with a page for a phone or a small touch screen."""
 
-import sys
+import os
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -49,7 +49,6 @@ def command(
     SOURCE is as for `hissgear monitor`. By default it is the one in the settings.
     """
     from hissgear.monitor import open_source
-    from hissgear.recordings.refusals import printable
     from hissgear.settings import load_settings
     from hissgear.survey.server import serve
 
@@ -59,7 +58,7 @@ def command(
     def show_address(address: str) -> None:
         if as_json:
             options.print_json({"event": "serving", "address": address})
-        elif "?" in address and not sys.stdout.isatty():  # a log is no place for the token
+        elif "?" in address and "NOTIFY_SOCKET" in os.environ:  # keeps the token out of the journal
             click.echo(f"{address.partition('?')[0]} (`hissgear address` gives the token)")
         else:
             click.echo(address)
@@ -68,7 +67,7 @@ def command(
         if as_json:
             options.print_json(event.as_json())
         else:
-            options.note(printable(event.message))
+            options.note(event.message)
 
     source = open_source(
         settings.source, rate_hz=settings.rate_hz, channel=settings.channel, sample_type=sample_type

@@ -24,10 +24,14 @@ def page_token(data_dir: Path) -> str:
     return _read(path)
 
 
+def is_loopback(host: str) -> bool:
+    address = _ip_address(host)
+    return address.is_loopback if address else host.lower() == "localhost"
+
+
 def needs_token(host: str) -> bool:
     """Whether a page bound to `host` can be reached from another machine."""
-    address = _ip_address(host)
-    return not (address.is_loopback if address else host.lower() == "localhost")
+    return not is_loopback(host)
 
 
 def page_address(host: str, port: int, token: str | None) -> str:
@@ -41,10 +45,10 @@ def is_own_host(header: str, *, bound_to: str) -> bool:
         name = (urlsplit(f"//{header}").hostname or "").rstrip(".")
     except ValueError:
         return False
-    if not needs_token(name):
+    if is_loopback(name):
         return True
     own_name = socket.gethostname().lower()
-    own_names = (own_name, f"{own_name}.local", bound_to.lower())
+    own_names = (own_name, own_name.partition(".")[0] + ".local", bound_to.lower())
     return needs_token(bound_to) and (_ip_address(name) is not None or name in own_names)
 
 

@@ -20,12 +20,16 @@ def used_bytes(db: sqlite3.Connection) -> int:
     return size
 
 
-def drop_oldest(db: sqlite3.Connection, data_dir: Path) -> bool:
-    """One step of making room. False when nothing is left that may go."""
-    return _drop_routine_windows(db) or _drop_alarm(db, data_dir)
+def drop_oldest(db: sqlite3.Connection, data_dir: Path, *, max_bytes: float) -> bool:
+    """One step of making room. False when the store is still too large and nothing more may go."""
+    return (
+        _drop_routine_windows(db) == WINDOWS_PER_STEP
+        or used_bytes(db) <= max_bytes
+        or _drop_alarm(db, data_dir)
+    )
 
 
-def _drop_routine_windows(db: sqlite3.Connection) -> bool:
+def _drop_routine_windows(db: sqlite3.Connection) -> int:
     with transaction(db, durable=False):
         dropped = db.execute(
             "DELETE FROM windows WHERE id IN (SELECT id FROM windows"
@@ -33,7 +37,7 @@ def _drop_routine_windows(db: sqlite3.Connection) -> bool:
             " AND id NOT IN (SELECT window_id FROM alarms) ORDER BY id LIMIT ?)",
             (NEWEST_WINDOWS_KEPT, WINDOWS_PER_STEP),
         )
-    return dropped.rowcount > 0
+    return dropped.rowcount
 
 
 def _drop_alarm(db: sqlite3.Connection, data_dir: Path) -> bool:

@@ -80,10 +80,9 @@ class Chart:
         """Names the kinds of line, above the top right corner."""
         x = float(RIGHT)
         for kind, name in reversed(entries.items()):
-            self.parts.append(text(x, TOP - 11, name, "end"))
-            x -= 6.4 * len(name) + 22
-            self.parts.append(path(f"M{x:.0f} {TOP - 15}h17", kind))
-            x -= 9
+            x -= 5.5 * len(name) + 16
+            self.parts += [text(x, TOP - 11, name), path(f"M{x - 4:.0f} {TOP - 15}h-17", kind)]
+            x -= 21
 
     def remark(self, words: str) -> None:
         self.parts.append(text((LEFT + RIGHT) / 2, TOP + 42, words, "middle remark"))

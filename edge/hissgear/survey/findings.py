@@ -7,6 +7,7 @@ from enum import IntEnum
 
 from hissgear.diagnosis import BAD_SIGNAL, NORMAL, UNKNOWN, Diagnosis
 from hissgear.survey.history import Selection
+from hissgear.survey.levels import Background, levels_of
 from hissgear.survey.measurements import Measurement
 
 RAISED_DB = 6.0
@@ -24,19 +25,20 @@ class Concern(IntEnum):
     QUIET = 5
 
 
-def concern_of(diagnosis: Diagnosis) -> Concern:
+def concern_of(diagnosis: Diagnosis, background: Background | None = None) -> Concern:
     if diagnosis.is_defect:
         return Concern.DEFECT
-    named = {UNKNOWN: Concern.UNKNOWN, BAD_SIGNAL: Concern.BAD_SIGNAL, NORMAL: Concern.QUIET}
-    return named.get(diagnosis.verdict, Concern.HARMLESS)
+    if diagnosis.verdict in (UNKNOWN, BAD_SIGNAL):
+        return Concern[diagnosis.verdict.upper()]
+    if background and (levels_of(diagnosis, background)["rms"].db or 0.0) >= RAISED_DB:
+        return Concern.RAISED
+    return Concern.QUIET if diagnosis.verdict == NORMAL else Concern.HARMLESS
 
 
 def measurement_concern(measurement: Measurement) -> Concern:
     label, card = measurement.confirmed_label, measurement.card
     if label is None:
-        concern = concern_of(measurement.diagnosis)
-        is_raised = (measurement.over_background_db("rms") or 0.0) >= RAISED_DB
-        return Concern.RAISED if is_raised and concern > Concern.BAD_SIGNAL else concern
+        return concern_of(measurement.diagnosis, measurement.background)
     if label == NORMAL:
         return Concern.QUIET
     # A label of the engineer's own may name anything, so it is ranked as a defect.

@@ -30,7 +30,7 @@ LIVE_VERDICT_S = 3.0
 STALE_AFTER_S = 3.0
 ABANDON_AFTER_S = 10.0
 """After so long without signal, the sensor may be somewhere else."""
-CLOCK_TOLERANCE_S = 60.0
+BACKGROUND_LIFE_S = 12 * 3600
 LASTING_EVENTS = ("store_set_aside", "storage_full")
 
 
@@ -65,7 +65,7 @@ class Instrument:
         self.tape = Tape(LIVE_PLOT_S)
         self.task: Task | None = None
         self.background: Background | None = None
-        self.background_at_s = 0.0
+        self._background_at_s = time.monotonic()
         self.notices: dict[str, str] = {}
         self._chain: object = None
         self._heard_at_s = time.monotonic()
@@ -76,6 +76,10 @@ class Instrument:
     def age_s(self) -> float:
         """Of the newest result's signal."""
         return time.monotonic() - self._heard_at_s + self.health().lag_s
+
+    @property
+    def background_age_s(self) -> float:
+        return time.monotonic() - self._background_at_s
 
     @property
     def is_stale(self) -> bool:
@@ -90,7 +94,8 @@ class Instrument:
                 event.kind: event.message for event in events if event.kind in LASTING_EVENTS
             }
             self._abandon_if_silent()
-            if chain != self._chain:  # levels from another sensor or band do not compare
+            # Levels from another sensor, band or day do not compare.
+            if chain != self._chain or self.background_age_s > BACKGROUND_LIFE_S:
                 self._chain, self.background = chain, None
             tape = Tape(LIVE_PLOT_S) if self._is_overdue(ABANDON_AFTER_S) else self.tape
             self.tape, self._heard_at_s = tape.extended(result), time.monotonic()
@@ -123,11 +128,6 @@ class Instrument:
         with self._lock:
             if self.task and self.task.stage == "unsaved":
                 self.task = self._begin_saving(self.task)
-
-    def adopt_clock(self, unix_time_s: float) -> None:
-        """A phone knows the date. A unit with no battery clock and no network does not."""
-        offset_s = unix_time_s - time.time()
-        self.recorder.clock_offset_s = offset_s if abs(offset_s) > CLOCK_TOLERANCE_S else 0.0
 
     def finish_saving(self) -> None:
         if self._saver:
@@ -204,7 +204,7 @@ class Instrument:
         diagnosis, pattern = gathered(task.tape.results), task.tape.pattern()
         if diagnosis.verdict == BAD_SIGNAL or not (diagnosis.indicators and pattern):
             return _failed(task, "The signal is bad. Check the sensor, and record it again.")
-        self.background_at_s = time.monotonic()
+        self._background_at_s = time.monotonic()
         self.background = Background(
             time=self.recorder.now(),
             indicators=diagnosis.indicators,

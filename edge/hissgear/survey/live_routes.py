@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from flask import Blueprint, Response, abort, request
 
+from hissgear.survey.access import is_loopback
 from hissgear.survey.cards import ModelCard
 from hissgear.survey.clips import unbroken_runs
 from hissgear.survey.database import StoreError, opened
@@ -120,7 +121,6 @@ def _state(instrument: Instrument, model_problem: str | None) -> dict[str, Any]:
         is_stale=is_stale,
         problems=list(filter(None, problems)),
         background=instrument.background,
-        background_age_s=time.monotonic() - instrument.background_at_s,
     )
     return {
         "stale": is_stale,
@@ -148,5 +148,6 @@ def _audio(tape: Tape, pattern: Pattern | None, after: int | None) -> Response:
 def _adopt_clock(instrument: Instrument) -> None:
     clock = sent_text("clock_s")
     earliest_s, latest_s = PLAUSIBLE_UNIX_TIMES_S
-    if clock.isdecimal() and earliest_s < float(clock) < latest_s:
-        instrument.adopt_clock(float(clock))
+    has_own_clock = not is_loopback(request.remote_addr or "")  # the unit's screen has not
+    if has_own_clock and clock.isdecimal() and earliest_s < float(clock) < latest_s:
+        instrument.recorder.adopt_clock(float(clock))

@@ -97,7 +97,11 @@ class _PulseScale:
 def _phase_plot(pattern: Pattern, scale: _PulseScale) -> Plot:
     chart = Chart((0, 360), scale.span)
     kind = "Mains phase" if pattern.true_phase else "Relative phase"
-    chart.axes(kind, scale.title, x_ticks={float(at): f"{at}°" for at in range(0, 361, 90)})
+    chart.axes(
+        f"{kind}. The solid line is the mean level.",
+        scale.title,
+        x_ticks={float(at): f"{at}°" for at in range(0, 361, 90)},
+    )
     degrees = [360 * (index + 0.5) / PHASE_BINS for index in range(PHASE_BINS)]
     if pattern.true_phase:
         low, high = scale.span

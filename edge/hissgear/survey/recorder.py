@@ -25,6 +25,7 @@ from hissgear.survey.database import (
 DEFAULT_MAX_STORAGE_MB = 2000
 ALARM_CLIP_S = 3.0
 WINDOWS_PER_CAP_CHECK = 20
+CLOCK_TOLERANCE_S = 60.0
 
 
 class Recorder:
@@ -32,13 +33,12 @@ class Recorder:
 
     def __init__(self, data_dir: Path, *, max_storage_mb: float | None = None) -> None:
         self.data_dir = data_dir
-        self.clock_offset_s = 0.0
-        """Added to the system's clock, by one who knows the time better."""
         self.last_window_id: int | None = None
         """The row of the latest result. None when it could not be stored."""
         self.problem: str | None = None
         """Why results are not being stored."""
         self._max_storage_mb = max_storage_mb or DEFAULT_MAX_STORAGE_MB
+        self._told_boot_time_s: float | None = None
         self._db: sqlite3.Connection | None = None
         self._events: list[Event] = []
         self._recent: deque[WindowResult] = deque()
@@ -60,7 +60,14 @@ class Recorder:
         self._close()
 
     def now(self) -> str:
-        return timestamp(datetime.fromtimestamp(time.time() + self.clock_offset_s, UTC))
+        boot_s = self._told_boot_time_s
+        unix_time_s = time.time() if boot_s is None else boot_s + time.monotonic()
+        return timestamp(datetime.fromtimestamp(unix_time_s, UTC))
+
+    def adopt_clock(self, unix_time_s: float) -> None:
+        """A phone knows the date. A unit with no battery clock and no network does not."""
+        is_off = abs(unix_time_s - time.time()) > CLOCK_TOLERANCE_S
+        self._told_boot_time_s = unix_time_s - time.monotonic() if is_off else None
 
     def record(self, result: WindowResult) -> list[Event]:
         """Commits the result, or says in an event that it could not."""
@@ -123,9 +130,10 @@ class Recorder:
         if self._windows_to_cap_check > 0:
             return
         self._windows_to_cap_check = WINDOWS_PER_CAP_CHECK
-        if cap.used_bytes(db) <= self._max_storage_mb * 1e6:
+        max_bytes = self._max_storage_mb * 1e6
+        if cap.used_bytes(db) <= max_bytes:
             self._is_over_cap = False
-        elif cap.drop_oldest(db, self.data_dir):
+        elif cap.drop_oldest(db, self.data_dir, max_bytes=max_bytes):
             self._windows_to_cap_check = 0
         elif not self._is_over_cap:
             self._is_over_cap = True

@@ -10,7 +10,7 @@ from hissgear import units
 from hissgear.diagnosis import spoken
 from hissgear.survey import findings, levels
 
-METER_SPAN_DB = 40.0
+METER_SPAN_DB = 60.0
 
 
 def render(template: str, **values: Any) -> str:
@@ -33,10 +33,10 @@ def when(time: str) -> str:
 
 
 def ago(age_s: float) -> str:
-    for size_s, name in ((86400, "days"), (3600, "h"), (60, "min")):
+    for size_s, name in ((3600, "h"), (60, "min")):
         if age_s >= 2 * size_s:
-            return f"{age_s // size_s:.0f} {name} ago"
-    return f"{age_s:.0f} s ago"
+            return f"{age_s // size_s:.0f}\N{NO-BREAK SPACE}{name} ago"
+    return f"{age_s:.0f}\N{NO-BREAK SPACE}s ago"
 
 
 def bar(level_db: float | None) -> str:

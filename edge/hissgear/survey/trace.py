@@ -11,7 +11,7 @@ from hissgear.features.window import Window
 
 SPECTRUM_BINS = 128
 MAX_SPECTRUM_FRAMES = 128
-MIN_SAMPLES = 256
+MIN_SAMPLES = 128
 MAX_AMPLITUDE = 1e15
 """Its square still fits in float32."""
 
@@ -34,7 +34,8 @@ class Trace:
 
 
 def can_trace(samples: Samples) -> bool:
-    return len(samples) >= MIN_SAMPLES and 0 < float(np.ptp(samples)) < MAX_AMPLITUDE
+    low, high = float(samples.min()), float(samples.max())
+    return len(samples) >= MIN_SAMPLES and -MAX_AMPLITUDE < low < high < MAX_AMPLITUDE
 
 
 def trace_of(

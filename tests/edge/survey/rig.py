@@ -25,11 +25,11 @@ from tests.edge.survey.signals import RATE_HZ, in_sequence, quiet
 TIMEOUT_S = 120
 
 
-def wait_for(condition):
+def wait_for(condition, *, every_s=0.03):
     deadline_s = time.monotonic() + TIMEOUT_S
     while not (outcome := condition()):
         assert time.monotonic() < deadline_s, "waited in vain"
-        time.sleep(0.03)
+        time.sleep(every_s)
     return outcome
 
 
@@ -82,13 +82,13 @@ class Bench:
         assert self.post("/background").status_code == 200
         self.play(results or quiet(), 7)
 
-    def begin(self, substation="North", **fields):
-        self.play(quiet())
+    def begin(self, substation="North", *, lead_in=None, **fields):
+        self.play(lead_in or quiet(), 2)
         response = self.post("/measure", substation=substation, **fields)
         assert response.status_code == 200, response.text
 
     def measure(self, results, substation="North", **fields):
-        self.begin(substation, **fields)
+        self.begin(substation, lead_in=results, **fields)
         self.play(results, 31)
         assert self.instrument.task.stage == "saved"
         return self.instrument.task.measurement
@@ -113,7 +113,6 @@ class Unit:
     address: str
     events: list
     unplug: object
-    switch_off: object
 
     def request(self, path, **fields):
         body = json.dumps(fields).encode() if path != "live" else None
@@ -144,7 +143,7 @@ def running_unit(data_dir, sensor, *, rate_hz=RATE_HZ, speed=20, settings=None, 
         )
         thread.start()
         try:
-            yield Unit(addresses.get(timeout=TIMEOUT_S), events, board.close, stop.set)
+            yield Unit(addresses.get(timeout=TIMEOUT_S), events, board.close)
         finally:
             stop.set()
             thread.join()
