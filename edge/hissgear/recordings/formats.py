@@ -11,7 +11,7 @@ from hissgear.recordings.trace import Channels
 HEAD_BYTES = 512
 
 SIGNATURES = {
-    "audio": rb"(RIFF|RIFX|RF64)....WAVE|fLaC|riff\x2e\x91|FORM....AIF|ID3[\x02-\x04]\0",
+    "audio": rb"(RIFF|RIFX|RF64)....WAVE|fLaC|riff\x2e\x91|ID3[\x02-\x04]\0",
     "npy": rb"\x93NUMPY|PK\x03\x04.{26}[^\0]{1,200}\.npy",
     "hdf5": rb"MATLAB.{118}\0\x02IM",
     "matlab": rb"MATLAB 5\.0|.{124}(\0\x01IM|\x01\0MI)",
@@ -23,7 +23,7 @@ SIGNATURES = {
     "rigol": rb"\xa5\xa5(\xa4\x01|\x38\0|\0\0)|\xa1\xa5\0\0|\x01\xff\xff\xff|\x02\0\0\0",
 }
 TEXT_SUFFIXES = {".csv", ".tsv", ".txt"}
-HEADED_SUFFIXES = {".wav", ".wave", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".npy", ".npz"}
+HEADED_SUFFIXES = {".wav", ".wave", ".rf64", ".w64", ".flac", ".npy", ".npz"}
 HEADED_SUFFIXES |= {".tdms", ".trc", ".wfm", ".isf"}
 SUFFIXES = TEXT_SUFFIXES | HEADED_SUFFIXES | {".mat", ".bin", ".raw", ".pcm", ".dat"}
 

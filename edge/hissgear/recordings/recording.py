@@ -117,6 +117,10 @@ def _naming(path: Path) -> Iterator[None]:
             f"{path} is in a format that needs {library}, which is not installed.\n"
             "In the hissgear source folder, run: pip install '.[train]'"
         ) from error
+    except UnicodeEncodeError as error:
+        raise RecordingError(
+            f"{path} has a name that this computer's locale cannot spell.\nSet LANG=C.UTF-8."
+        ) from error
     except OSError as error:
         raise RecordingError(
             f"{path} cannot be read: {error.strerror or error}.\n"

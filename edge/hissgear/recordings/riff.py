@@ -3,9 +3,10 @@
 import os
 import re
 import struct
+from dataclasses import dataclass
 from typing import IO
 
-from hissgear.recordings.refusals import damaged, require_bytes
+from hissgear.recordings.refusals import Refusal, damaged, require_bytes
 
 MAX_CHUNKS = 1000
 MAX_GUANO_BYTES = 1 << 20
@@ -14,12 +15,21 @@ UNKNOWN_LENGTHS = {0xFFFFFFFF, 0x80000000, 0x7FFFFFFF}
 SOX_UNKNOWN_LENGTHS = range(0x7FFFF000 - 256, 0x7FFFF000 + 1)
 
 
-def read_guano(file: IO[bytes]) -> str:
-    """Walks the chunks, refusing a file whose samples are cut short. Empty if there is no GUANO."""
+@dataclass(frozen=True)
+class Chunks:
+    guano: str = ""
+    states_length: bool = True
+
+
+def read_chunks(file: IO[bytes]) -> Chunks:
+    """Refuses a file whose samples are cut short."""
     file_bytes = file.seek(0, os.SEEK_END)
     file.seek(0)
-    layout = {b"RIFF": "<4sI", b"RF64": "<4sI", b"RIFX": ">4sI"}.get(file.read(4))
-    position, long_data_bytes, guano = 12, None, b""
+    head = file.read(24)
+    if head.startswith(b"riff"):  # Wave64 gives the length of the whole
+        require_bytes(int.from_bytes(head[16:], "little"), file_bytes)
+    layout = {b"RIFF": "<4sI", b"RF64": "<4sI", b"RIFX": ">4sI"}.get(head[:4])
+    position, long_data_bytes, guano = 12, None, ""
     for _ in range(MAX_CHUNKS):
         if layout is None or position + 8 > file_bytes:
             break
@@ -29,21 +39,27 @@ def read_guano(file: IO[bytes]) -> str:
         if name == b"ds64":
             long_data_bytes = int.from_bytes(file.read(16)[8:], "little")
         elif name == b"guan":
-            guano = file.read(min(size, MAX_GUANO_BYTES))
+            guano = file.read(min(size, MAX_GUANO_BYTES)).decode(errors="replace")
             require_bytes(size - 1, file_bytes - position)  # some count a pad that they omit
         elif name == b"data":
             if long_data_bytes is not None:
                 size = long_data_bytes
             elif size in UNKNOWN_LENGTHS or size in SOX_UNKNOWN_LENGTHS:
-                break
+                _require_reachable(file_bytes - position, size)
+                return Chunks(guano, states_length=False)
             require_bytes(size, file_bytes - position)
         position += size + size % 2
-    return guano.decode(errors="replace")
+    return Chunks(guano)
+
+
+def _require_reachable(present: int, placeholder: int) -> None:
+    if present > placeholder + MAX_GUANO_BYTES:
+        raise Refusal("has outgrown the length that its WAV header can hold.\nSave it as RF64.")
 
 
 def true_rate_hz(guano: str, header_rate_hz: float) -> float:
     """A time-expanded file plays slowly; GUANO gives the rate at which it was recorded."""
-    fields = dict(re.findall(r"(?m)^\s*?(Samplerate|TE) *: *([^\s\0]+)", guano))
+    fields = dict(re.findall(r"(?m)^ *(Samplerate|TE) *: *([^\s\0]+)", guano))
     try:
         return float(fields.get("Samplerate") or header_rate_hz * float(fields.get("TE", 1)))
     except ValueError as error:

@@ -26,6 +26,7 @@ UNITS = {"v": "V", "a": "A", "w": "W"}
 PEAK_MODE = 2
 
 DHO_HEAD_BYTES = 1 << 22
+DHO_PADDING_BYTES = 24
 # Samples of all channels, step in ticks, samples of one channel, and that count again.
 DHO_DATA_HEADER = struct.Struct("<Q8xI4xII8x")
 DHO800_SETTINGS, DHO1000_SETTINGS = 5, 9
@@ -84,11 +85,12 @@ def _eight_bit_channels(path: Path, family: str) -> Channels:
 def _dho_data_header(head: bytes, padding_start: int) -> tuple[int, int, int, int]:
     """It follows a run of zeros, and its first bytes may be zeros too."""
     first_set = len(head) - len(head[padding_start:].lstrip(b"\0"))
-    for start in range(first_set, first_set - 4, -1):
-        total, ticks, count, count_again = DHO_DATA_HEADER.unpack_from(head, start)
-        if count and count == count_again and 1 <= (lanes := round(total / count)) <= 4:
-            return start + DHO_DATA_HEADER.size, lanes, count, ticks
-    raise damaged(KIND, "its samples cannot be found")
+    usual = padding_start + DHO_PADDING_BYTES
+    start = usual if 0 <= first_set - usual < 4 else first_set
+    total, ticks, count, count_again = DHO_DATA_HEADER.unpack_from(head, start)
+    if not (count and count == count_again and 1 <= (lanes := round(total / count)) <= 4):
+        raise damaged(KIND, "its samples cannot be found")
+    return start + DHO_DATA_HEADER.size, lanes, count, ticks
 
 
 def _dho_channels(path: Path) -> Channels:

@@ -36,6 +36,10 @@ class Array:
         return max(self.shape, default=1) if all(self.shape) else 0
 
     @property
+    def is_stack(self) -> bool:
+        return sum(size > 1 for size in self.shape) > 2
+
+    @property
     def columns(self) -> int:
         return math.prod(self.shape) // self.length if self.length else 1
 
@@ -74,13 +78,15 @@ class _Column:
         if self.array.columns > 1:
             return None
         leaf = _leaf(self.variable)
-        if len(leaf) > 2 and leaf in words.SECONDS:
-            return leaf
-        return words.name_and_suffix(leaf, words.TIME, words.SECONDS)
+        unit = words.name_and_suffix(leaf, words.TIME, words.SECONDS)
+        unit = leaf if leaf in ("ms", "us", "sec", "seconds") else unit
+        # `ts` may be seconds, or a time series.
+        return None if unit and len(leaf) <= 2 and not self.counts_up else unit
 
     @cached_property
     def counts_up(self) -> bool:
-        if self.array.dtype.kind == "c" or self.index not in (0, 1, self.array.columns - 1):
+        at_an_edge = self.index in (0, 1, self.array.columns - 1)
+        if self.array.dtype.kind == "c" or self.array.is_stack or not at_an_edge:
             return False
         return is_ramp(next(self.pieces(), np.empty(0)))
 
@@ -190,7 +196,7 @@ def _trace(signal: _Column, axes: list[_Column], variables: Variables) -> Trace:
     array = signal.array
     if array.dtype.kind == "c":
         raise iq_record()
-    if sum(size > 1 for size in array.shape) > 2:
+    if array.is_stack:
         raise not_a_waveform(f"an array of shape {array.shape}")
     rate = _rate(signal, axes, variables)
     unit = _setting(signal, variables, UNIT_KEYS) or words.UNIT_NAMES.get(_leaf(signal.name), "")

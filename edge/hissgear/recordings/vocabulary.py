@@ -48,10 +48,13 @@ def split_unit(heading: str) -> tuple[str, str]:
         name, unit = (part.strip() for part in match.groups() if part is not None)
         return name, unit
     match = re.fullmatch(r"(?:(.*?)[ _/])??(?:in )?([^ _/]+)", heading)
-    if match and (
-        match[2] in ("V", "mV", "Volt", "Volts") or squeeze(match[2]) in SECONDS.keys() | HERTZ
-    ):
-        return (match[1] or "").strip(" /"), match[2]
+    if match is None:
+        return heading, ""
+    name, unit = (match[1] or "").strip(" /"), match[2]
+    # `CH1 min` and `sensor_h` are not times.
+    is_clear = squeeze(unit) not in ("min", "h") or TIME.fullmatch(squeeze(name))
+    if unit in ("V", "mV", "Volt", "Volts") or (squeeze(unit) in SECONDS | HERTZ and is_clear):
+        return name, unit
     return heading, ""
 
 

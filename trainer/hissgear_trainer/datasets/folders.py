@@ -22,6 +22,7 @@ LITTER = {
     "thumbs.db",
 }
 PAPERWORK = re.compile(r"(readme|licen[cs]e|notes?|manifest)\.(txt|csv)", re.IGNORECASE)
+BARE_SUFFIX = re.compile(r"|\.(data|[siuf]?\d+([lb]e)?)", re.IGNORECASE)
 LISTED_FILES = 20
 
 
@@ -48,8 +49,10 @@ def _files_below(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iter
             yield path
 
 
-def _is_recording(path: Path) -> bool:
-    return not PAPERWORK.fullmatch(path.name) and looks_like_recording(path)
+def _is_recording(path: Path, *, headerless: bool = False) -> bool:
+    if PAPERWORK.fullmatch(path.name):
+        return False
+    return looks_like_recording(path) or (headerless and bool(BARE_SUFFIX.fullmatch(path.suffix)))
 
 
 def _passed_over(folder: Path, paths: Sequence[Path], reason: str) -> tuple[str, ...]:
@@ -75,7 +78,7 @@ def unlisted_notes(manifest: Path, entries: Sequence[Entry]) -> tuple[str, ...]:
     return _passed_over(manifest.parent, unlisted, f"as {manifest.name} does not list them")
 
 
-def read_class_folders(folder: Path) -> Dataset:
+def read_class_folders(folder: Path, *, headerless: bool) -> Dataset:
     entries: list[Entry] = []
     loose, foreign, empty = [], [], []
     for child in _children(folder):
@@ -84,7 +87,7 @@ def read_class_folders(folder: Path) -> Dataset:
             continue
         before = len(entries)
         for path in _files_below(child, frozenset({folder.resolve()})):
-            if _is_recording(path):
+            if _is_recording(path, headerless=headerless):
                 entries.append(Entry(path, child.name))
             else:
                 foreign.append(path)

@@ -21,7 +21,7 @@ def load_dataset(
     sample_type: str | None = None,
 ) -> Dataset:
     """The options fill in what a manifest leaves out. No recording is opened."""
-    parts = [_load_source(Path(source)) for source in sources]
+    parts = [_load_source(Path(source), headerless=sample_type is not None) for source in sources]
     entries = [entry for part in parts for entry in part.entries]
     notes = [note for part in parts for note in part.notes]
     labels, label_notes = _unify("label", (entry.label for entry in entries))
@@ -43,12 +43,12 @@ def load_dataset(
     )
 
 
-def _load_source(source: Path) -> Dataset:
+def _load_source(source: Path, *, headerless: bool) -> Dataset:
     try:
         if not source.is_dir():
             return Dataset(read_manifest(source))
         if (manifest := find_manifest(source)) is None:
-            return read_class_folders(source)
+            return read_class_folders(source, headerless=headerless)
         entries = read_manifest(manifest)
         return Dataset(entries, unlisted_notes(manifest, entries))
     except OSError as error:

@@ -16,10 +16,11 @@ MAX_BYTES = 64 * 1024**2
 MAX_TITLE_ROWS = 50
 DELIMITERS = ",;\t|"
 COLUMNS = ("path", "label", "group", "rate_hz", "channel", "mains_hz", "sample_type", "simulated")
-ALIASES = {"rate": "rate_hz", "sample_rate": "rate_hz", "sample_rate_hz": "rate_hz"} | {
+ALIASES = dict.fromkeys(("rate", "sample_rate", "sample_rate_hz"), "rate_hz") | {
     "mains": "mains_hz"
 }
 YES_OR_NO = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+NOT_GIVEN = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
 
 
@@ -30,8 +31,11 @@ class _BadRow(Exception):
 def read_manifest(manifest: Path) -> tuple[Entry, ...]:
     text = _read_text(manifest)
     entries = []
+    has_lone_quote = text.count('"') % 2
     for line, cells in _records(manifest, text):
         try:
+            if has_lone_quote and any("\n" in cell for cell in cells.values()):
+                raise _BadRow("a cell runs over several lines.\nLook for an unclosed quote.")
             entries.append(_entry(manifest.parent, cells))
         except _BadRow as problem:
             raise DatasetError(printable(f"{manifest}, line {line}: {problem}")) from None
@@ -97,23 +101,20 @@ def _body(
 ) -> Iterator[tuple[int, dict[str, str]]]:
     width = max(index for index, name in enumerate(header) if name) + 1
     for line, row in rows:
-        cells = dict(zip(header, row, strict=False))
-        if _is_furniture(header, row, cells):
+        if _is_furniture(header, row):
             continue
         if any(cell.strip() for cell in row[width:]):
             raise DatasetError(
                 f"{manifest}, line {line}: it has more cells than the header.\n"
                 "Put quotes round any cell that holds the separator."
             )
-        yield line, {name: _unguarded(cell) for name, cell in cells.items()}
+        yield line, {name: _unguarded(cell) for name, cell in zip(header, row, strict=False)}
 
 
-def _is_furniture(header: list[str], row: list[str], cells: dict[str, str]) -> bool:
+def _is_furniture(header: list[str], row: list[str]) -> bool:
     """A comment, the header again (two manifests joined), or a row of units."""
     filled = [cell.strip() for cell in row if cell.strip()]
-    is_comment = filled[0].startswith("#") and (
-        not cells.get("label", "").strip() or filled[0].startswith("# ")
-    )
+    is_comment = filled[0].startswith("# ") or (filled[0].startswith("#") and len(row) == 1)
     is_units = all(re.fullmatch(r"[(\[].*[)\]]|hz|-+", cell, re.IGNORECASE) for cell in filled)
     return is_comment or is_units or [_column_name(cell) for cell in row] == header
 
@@ -123,8 +124,13 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if re.match(r"'[=+\-@'\t\r\n]", cell) else cell
 
 
+def _is_given(column: str, cell: str) -> bool:
+    is_users_text = column in ("path", "label", "group")
+    return cell.strip().lower() not in ({""} if is_users_text else NOT_GIVEN)
+
+
 def _entry(folder: Path, cells: dict[str, str]) -> Entry:
-    given = {name: cell.strip() for name, cell in cells.items() if cell.strip()}
+    given = {name: cell.strip() for name, cell in cells.items() if _is_given(name, cell)}
     for name in ("path", "label"):
         if name not in given:
             raise _BadRow(f"it has no {name}.\nFill it in, or delete the row.")

@@ -14,6 +14,7 @@ from hissgear.recordings.vocabulary import NUMBER
 OVER_RANGE = 9.9e37
 """What SCPI instruments write for a sample that is off the screen. PicoScope writes infinity."""
 
+MISSING = {"", "na", "n/a", "#n/a", "null"}
 SPELLINGS = {
     "\u221e": str(OVER_RANGE),
     "Infinity": str(OVER_RANGE),
@@ -104,23 +105,26 @@ def _thousands_mark(cells: list[str]) -> str:
         grouped = re.fullmatch(r"[+-]?[1-9]\d{0,2}([.,' \u2019])\d{3}(\1\d{3})*([.,]\d+)?", cell)
         if grouped and (grouped[2] or grouped[3] or grouped[1] not in ".,"):
             return grouped[1]
-    # 1,024 beside 512: a spreadsheet drops the trailing zeros of decimals, but not of thousands.
-    marked = [cell for cell in cells if re.fullmatch(r"[+-]?\d+,\d+", cell)]
+    return ""
+
+
+def _require_clear_marks(column: Sequence[str], marks: str) -> None:
+    """Beside 512, is 1,024 a thousand or one? Decimals would not all have three digits."""
+    marked = [cell for cell in column if re.search(r"\d[.,]\d", cell)]
     if (
         marked
-        and any(re.fullmatch(r"[+-]?\d{3}", cell) for cell in cells)
-        and all(re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cell) for cell in marked)
+        and any(re.fullmatch(r"[+-]?\d{3}", cell) for cell in column)
+        and all(re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}[{marks}]\d{{3}}", cell) for cell in marked)
     ):
-        raise _ambiguous(marked[0], "written with a decimal comma or with a thousands mark")
-    return ""
+        raise _ambiguous(marked[0], "written with a decimal mark or with a thousands mark")
 
 
 def find_dialect(rows: Sequence[str], heading: str) -> Dialect:
     """From some rows of numbers, and the line above them."""
     rows = [Dialect(";").plain(row) for row in rows]
     delimiter = _delimiter(rows, heading)
-    if delimiter == "\t" and any(row.startswith("\t") and "\t" not in row[1:] for row in rows):
-        delimiter = None  # MATLAB and others indent a single column
-    cells = [cell for row in rows for cell in Dialect(delimiter).cells(row)]
-    thousands = _thousands_mark(cells)
+    table = [Dialect(delimiter).cells(row) for row in rows]
+    if not (thousands := _thousands_mark([cell for row in table for cell in row])):
+        for column in zip(*table, strict=False):
+            _require_clear_marks(column, "," if delimiter == "," else ".,")
     return Dialect(delimiter, decimal_comma=thousands != ",", thousands=thousands)

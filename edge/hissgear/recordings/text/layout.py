@@ -10,7 +10,7 @@ import numpy as np
 
 from hissgear.recordings import vocabulary as words
 from hissgear.recordings.refusals import MAX_CHANNELS, Refusal
-from hissgear.recordings.text.dialect import Dialect, find_dialect, is_number
+from hissgear.recordings.text.dialect import MISSING, Dialect, find_dialect, is_number
 from hissgear.recordings.trace import Numbers
 
 MAX_HEAD_LINES = 20_000
@@ -20,12 +20,13 @@ SAMPLE_ROWS = 128
 # Tektronix and Siglent scopes put their settings in the three columns left of the samples.
 SIDE_COLUMNS = 3
 MIN_ROW_SAMPLES = 64
+MATHCAD_LINES = 4
 
 _NUMBERS_ONLY = re.compile(
     r"(?=.*(\d|nan|inf))([-+\d.,;|\"'\s\u2212\u2019\u221e]|(?<=[\d.])e|nan|inf(inity)?)*+",
     re.IGNORECASE,
 )
-_UNIT = re.compile(r"[(\[].*[)\]]|[mkuμ]?(v|volts?|a|amps?|ampere|pa|g)|value|sequence|-|", re.I)
+_SURE_UNIT = re.compile(r"[(\[][^()\[\]]*[)\]]|volts?|sequence", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -88,41 +89,47 @@ def _usual_kinds(rows: list[list[str]]) -> list[str]:
 
 
 def _is_data(row: list[str], kinds: list[str], positions: list[int]) -> bool:
+    """Lenient, so that a spoilt first row is reported and not taken for a heading."""
     first = positions[0]
     return (
         len(row) > positions[-1]
-        and is_number(row[first])
-        and all(_kind(row[position]) != "text" for position in positions)
+        and (is_number(row[first]) or row[first].lower() in MISSING - {""})
         and (first >= SIDE_COLUMNS or [_kind(cell) for cell in row[:first]] == kinds[:first])
     )
 
 
 def _headings(above: list[list[str]], positions: list[int]) -> list[tuple[str, str]]:
     """Each column's name and unit, from the one or two rows above the numbers."""
-    wide = [
-        [row[position] for position in positions] if len(row) > positions[-1] else None
-        for row in above
-    ]
     blank = [""] * len(positions)
-    upper, lower = ([None, None, *wide])[-2:]
-    if lower is None:
-        return list(zip(blank, blank, strict=True))
-    if _is_unit_row(lower) and (upper or len(lower) > 1):
-        names = upper or blank
-        if len(names) > 1 and words.squeeze(names[0]) == "source":
-            names[0] = ""
-        return [
-            (words.split_unit(name)[0], unit.strip(" ()[]") or words.split_unit(name)[1])
-            for name, unit in zip(names, lower, strict=True)
-        ]
-    if len(lower) > 1 and words.stated_rate_hz(lower[0], lower[1]):
-        lower = blank
-    return [words.split_unit(name) for name in lower]
+    rows = [[row[n] for n in positions] if len(row) > positions[-1] else blank for row in above]
+    upper, lower = [blank, blank, *(row for row in rows if not _is_setting(row))][-2:]
+    if not _is_unit_row(lower) or (len(lower) == 1 and upper == blank):
+        return [words.split_unit(name) for name in lower]
+    names = [words.split_unit("" if name.lower() == "source" else name) for name in upper]
+    units = [unit.strip(" ()[]-") for unit in lower]
+    return [(name, unit or own) for (name, own), unit in zip(names, units, strict=True)]
+
+
+def _is_setting(cells: list[str]) -> bool:
+    """Channels may be called 1 and 2, but not 0.125 or 250000."""
+    return any(is_number(cell) and not re.fullmatch(r"\d{1,3}", cell) for cell in cells)
 
 
 def _is_unit_row(cells: list[str]) -> bool:
-    is_time_unit = words.squeeze(cells[0]) in words.SECONDS | words.HERTZ
-    return is_time_unit or all(_UNIT.fullmatch(cell) for cell in cells)
+    if any(words.TIME.fullmatch(words.squeeze(words.split_unit(cell)[0])) for cell in cells):
+        return False
+    units = [cell for cell in cells if cell]
+    return any(
+        words.squeeze(cell) in words.SECONDS | words.HERTZ or _SURE_UNIT.fullmatch(cell)
+        for cell in units
+    ) or (bool(units) and all(re.fullmatch(r"[mu]?V|-", cell) for cell in units))
+
+
+def _is_mathcad_header(rows: list[list[str]]) -> bool:
+    """A Tektronix .dat file starts with its length, its interval and its trigger's place."""
+    text = " ".join(cell for row in rows for cell in row)
+    pattern = rf"[1-9]\d{{2,}} [1-9](\.\d*)?[eE]-\d+ -?\d+ {words.NUMBER}"
+    return re.fullmatch(pattern, text) is not None
 
 
 def _no_numbers() -> Refusal:
@@ -147,7 +154,11 @@ def find_layout(file: IO[str]) -> Layout:
     data = [n for n in filled if positions and _is_data(rows[n], kinds, positions)]
     if not data:
         raise _no_numbers()
-    above = [dialect.cells(head[n].lstrip("#%")) for n in filled if n < data[0]][-2:]
+    if not data[0] and _is_mathcad_header([rows[n] for n in data[:MATHCAD_LINES]]):
+        settings = [f"Record Length={head[0]}", f"Sample Interval={head[1]}"]
+        head[:MATHCAD_LINES] = [*settings, "", ""]
+        return Layout(dialect, head, MATHCAD_LINES, (Column(0, "", "", np.empty(0)),))
+    above = [dialect.cells(head[n].lstrip("#%")) for n in filled if n < data[0]][-4:]
     columns = tuple(
         Column(position, name, unit, _values([rows[n][position] for n in data]))
         for position, (name, unit) in zip(positions, _headings(above, positions), strict=True)

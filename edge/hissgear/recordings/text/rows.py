@@ -9,12 +9,11 @@ from typing import IO
 import numpy as np
 
 from hissgear.recordings.refusals import Refusal, truncated
-from hissgear.recordings.text.dialect import is_number
+from hissgear.recordings.text.dialect import MISSING, is_number
 from hissgear.recordings.text.layout import MAX_LINE_LETTERS, Layout
 from hissgear.recordings.trace import Numbers
 
 PIECE_LETTERS = 1 << 20
-MISSING = {"", "na", "n/a", "#n/a", "null"}
 MAX_FOOTER_LINES = 100
 
 

@@ -36,14 +36,17 @@ def _open(path: Path) -> IO[str]:
 
 def _is_named_time(column: Column) -> bool:
     name, unit = words.squeeze(column.name), words.squeeze(column.unit)
-    return unit in words.SECONDS or words.TIME.fullmatch(name) is not None
+    if words.TIME.fullmatch(name):
+        return True
+    return unit in words.SECONDS and (column.position == 0 or is_ramp(column.first_values))
 
 
 def _is_axis(column: Column, layout: Layout) -> bool:
-    if len(layout.columns) == 1:
-        return _is_named_time(column) and is_ramp(column.first_values)
     name, unit = words.squeeze(column.name), words.squeeze(column.unit)
-    if _is_named_time(column) or words.INDEX.fullmatch(name) or unit == "sequence":
+    is_named = _is_named_time(column) or bool(words.INDEX.fullmatch(name)) or unit == "sequence"
+    if len(layout.columns) == 1:
+        return is_named and is_ramp(column.first_values)
+    if is_named:
         return True
     is_channel = re.fullmatch(r"ch(annel)?\w{1,2}", name) or re.fullmatch(r"m?v(olts?)?", unit)
     return not is_channel and is_ramp(column.first_values)
@@ -57,7 +60,9 @@ def _split(layout: Layout) -> tuple[list[Column], list[Column]]:
     taken = {axis.position for axis in axes}
     signals = [column for column in layout.columns if column.position not in taken]
     if not signals:
-        raise Refusal("holds only times, and no signal.\nExport it again with the channel on.")
+        raise Refusal(
+            "holds only times or row numbers, and no signal.\nExport it again with the channel on."
+        )
     first = layout.columns[0]
     if first.position in taken and (
         words.squeeze(first.unit) in words.HERTZ
