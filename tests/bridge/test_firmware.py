@@ -74,9 +74,11 @@ def test_the_host_sets_the_rate_and_crossings_are_true(board, rate_hz, mains_hz)
     assert np.array_equal(received, looped(full_scale(RANDOM_CODES), 0, len(received)))
     assert {block.rate_hz for block in blocks_in(items)} == {rate_hz}
     crossings = np.array([b.start_sample + at for b in blocks_in(items) for at in b.zero_crossings])
-    true = np.arange(0, len(received) - 5, rate_hz / mains_hz)
+    period = rate_hz / mains_hz
+    crossings = crossings[crossings > period / 2]  # the first edge coincides with the start
+    true = np.arange(period, len(received) - 5, period)
     assert len(crossings) >= len(true)
-    assert np.abs(crossings[: len(true)] - true).max() / rate_hz * mains_hz * 360 < 1
+    assert np.abs(crossings[: len(true)] - true).max() / period * 360 < 1
 
 
 def test_a_slow_link_gives_overruns_and_then_a_lower_rate(board):

@@ -25,6 +25,11 @@ if TYPE_CHECKING:
 BEAT_S = 0.25
 UNSUITABLE_PATIENCE_S = 5.0
 MAX_WINDOW_SAMPLES = 32_000_000
+STARVED_AFTER_WINDOWS = 4
+STARVED = (
+    "Gaps come so often that no window is whole. "
+    "Use a short shielded cable and no hub, or try a lower --rate."
+)
 
 
 class Monitor:
@@ -51,6 +56,8 @@ class Monitor:
         self._model: Model | None = None
         self._rate_hz = 0.0
         self._unsuitable: str | None = None
+        self._is_starved = False
+        self._discarded_at_last_window = 0
         self._windows = 0
         self._last_window = math.inf
         self._suited_s = time.monotonic()
@@ -75,7 +82,7 @@ class Monitor:
         link = self._reader.health
         return replace(
             link,
-            problem=link.problem or self._unsuitable,
+            problem=link.problem or self._unsuitable or (STARVED if self._is_starved else None),
             mains_sync=link.connected and self._mains_sync,
             lag_s=self._backlog.lag_s,
             windows=self._windows,
@@ -122,11 +129,25 @@ class Monitor:
             yield from self._adopt(model, rate_hz)
             if self._unsuitable:
                 self._cutter.discard()
+                self._note_progress()
                 return
-            window = self._cutter.cut(model.window_samples(rate_hz))
+            window_samples = model.window_samples(rate_hz)
+            window = self._cutter.cut(window_samples)
             if window is None:
+                yield from self._report_starvation(window_samples)
                 return
+            self._note_progress()
             yield from self._judge(model, window)
+
+    def _note_progress(self) -> None:
+        self._is_starved = False
+        self._discarded_at_last_window = self._cutter.discarded_samples
+
+    def _report_starvation(self, window_samples: int) -> Iterator[Event]:
+        wasted_samples = self._cutter.discarded_samples - self._discarded_at_last_window
+        if wasted_samples > STARVED_AFTER_WINDOWS * window_samples and not self._is_starved:
+            self._is_starved = True
+            yield Event("no_whole_window", STARVED)
 
     def _adopt(self, model: "Model", rate_hz: float) -> Iterator[Event]:
         changed = self._model is not None and model.model_id != self._model.model_id

@@ -26,12 +26,14 @@ class TerminalView:
         self._latest: WindowResult | None = None
         self._trail: deque[str] = deque(maxlen=TRAIL_WINDOWS)
         self._panel_lines = 0
+        self._is_stale = True
 
     def show(self, update: WindowResult | Event, health: LinkHealth) -> None:
         if isinstance(update, Event):
             log = [f"{update.kind}: {update.message}"]
         else:
             log = self._note_window(update)
+        self._is_stale = bool(health.problem) or (self._is_stale and isinstance(update, Event))
         text = "".join(f"{datetime.now():%H:%M:%S}  {_printable(line)}\n" for line in log)
         if self._live:
             erase = f"\x1b[{self._panel_lines}F\x1b[J" if self._panel_lines else ""
@@ -54,7 +56,7 @@ class TerminalView:
 
     def _panel(self, health: LinkHealth, width: int) -> list[str]:
         lines = ["-" * width]
-        if health.problem or self._latest is None:
+        if self._is_stale or self._latest is None:
             # An old verdict must not stand where a current one is expected.
             lines += [click.style("NO VERDICT", fg="yellow", bold=True)]
             lines += click.wrap_text(_printable(health.problem or "Listening."), width).splitlines()

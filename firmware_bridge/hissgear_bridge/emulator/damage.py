@@ -44,4 +44,4 @@ class SignalFault:
         if self._left_s <= 0:
             return samples
         self._left_s -= len(samples) / rate_hz
-        return np.where(samples > samples.mean(), self._high, self._low)
+        return np.asarray(np.where(samples > samples.mean(), self._high, self._low), np.float32)

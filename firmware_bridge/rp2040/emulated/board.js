@@ -13,6 +13,9 @@ const VECTOR_TABLE = FLASH_ADDRESS + 0x100; // there is no boot ROM to run the s
 const UF2_BLOCK_BYTES = 512;
 const SYNC_PIN = 22;
 const PACKET_BYTES = 64;
+const BULK_IN = 2;
+const BULK_IN_CONTROL = 0x80 + 8 * BULK_IN; // in the USB controller's memory
+const [BUFFER_LENGTH, BUFFER_AVAILABLE, BUFFER_FULL] = [0x3ff, 0x400, 0x8000];
 const CONVERSION_NS = 2000;
 const CYCLE_NS = 8;
 const SLICE_NS = 10e6;
@@ -61,6 +64,31 @@ function wireSignal(codes) {
   };
 }
 
+// rp2040js completes a transfer at once, and swaps the two packets of a double buffer. So the
+// data endpoint is modelled here: packets leave in order, at the link's speed.
+function carryBulkIn(onPacket) {
+  const { usbCtrl, usbDPRAM, usbDPRAMView } = chip;
+  let lengths = [];
+  const done = clock.createAlarm(() => {
+    const buffer = usbCtrl.getEndpointBufferOffset(BULK_IN, false);
+    lengths.forEach((length, half) => {
+      const at = buffer + half * PACKET_BYTES;
+      onPacket(usbDPRAM.slice(at, at + length));
+    });
+    const flags = (BUFFER_AVAILABLE | BUFFER_FULL) * 0x10001;
+    usbDPRAMView.setUint32(BULK_IN_CONTROL, usbDPRAMView.getUint32(BULK_IN_CONTROL, true) & ~flags, true);
+    usbCtrl.indicateBufferReady(BULK_IN, false);
+  });
+  const otherEndpoints = usbCtrl.DPRAMUpdated.bind(usbCtrl);
+  usbCtrl.DPRAMUpdated = (offset, value) => {
+    if (offset !== BULK_IN_CONTROL) return otherEndpoints(offset, value);
+    if (!(value & BUFFER_AVAILABLE)) return;
+    const halves = [value, value >>> 16].filter((half) => half & BUFFER_AVAILABLE);
+    lengths = halves.map((half) => half & BUFFER_LENGTH);
+    done.schedule((1e9 * lengths.reduce((sum, length) => sum + length)) / Number(options.link));
+  };
+}
+
 function runFor(durationNs) {
   const endNs = clock.nanos + durationNs;
   while (clock.nanos < endNs) {
@@ -77,13 +105,12 @@ chip.findPeripheral(0x40058000).onWatchdogTrigger = () => halt("watchdog");
 const usb = new USBCDC(chip.usbCtrl);
 let packets = [];
 let isEnumerated = false;
-usb.onSerialData = (packet) => packets.push(Buffer.from(packet));
+carryBulkIn((packet) => packets.push(packet));
 usb.onDeviceConnected = () => (isEnumerated = true);
 while (!isEnumerated) {
   runFor(SLICE_NS);
   if (clock.nanos > ENUMERATION_NS) halt("no USB device appeared");
 }
-chip.usbCtrl.writeDelayMicroseconds = (1e6 * PACKET_BYTES) / Number(options.link);
 
 // Emulated time stands still until the host has spoken, however slowly the host starts.
 const server = createServer((host) => {
