@@ -20,17 +20,20 @@ def banded_matrix(taps: Floats, *, step: int, outputs: int) -> Floats:
     return matrix
 
 
-def filter_blocks(parts: list[Samples], matrix: Floats, *, step: int) -> Floats:
-    """Join the parts, and multiply by `matrix` a run of samples from each `step`, as its rows.
+def filter_blocks(parts: list[Samples], matrices: Floats, *, step: int) -> Floats:
+    """Join the parts, and multiply a run of samples from each `step` by each of the matrices.
 
-    Runs that pass the end see zeros, and a few rows may be spare.
+    The result has shape (matrices, runs, columns). Runs that pass the end see zeros, and a few may
+    be spare.
     """
-    length, outputs = matrix.shape
+    matrix_count, length, columns = matrices.shape
     # BLAS reads rows in place if they do not overlap, so they are dealt out into hands that do not.
     hands = -(-length // step)
     count = -(-sum(map(len, parts)) // (hands * step))
     padded = np.concatenate([*parts, np.zeros(2 * hands * step, np.float32)], dtype=np.float32)
-    runs = overlapping_rows(padded, length=length, step=step)[: count * hands]
-    product = np.empty((count, hands, outputs), np.float32)
-    np.matmul(runs.reshape(count, hands, length).swapaxes(0, 1), matrix, out=product.swapaxes(0, 1))
-    return product.reshape(-1, outputs)
+    size = padded.itemsize
+    strides = (step * size, hands * step * size, size)
+    runs = np.ndarray((hands, count, length), np.float32, padded, strides=strides)
+    product = np.empty((matrix_count, count, hands, columns), np.float32)
+    np.matmul(runs, matrices[:, None], out=product.swapaxes(1, 2))
+    return product.reshape(matrix_count, -1, columns)

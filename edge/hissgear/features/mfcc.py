@@ -80,7 +80,7 @@ def mfcc(samples: Samples, *, rate_hz: float, band_hz: Band, frame_s: float) -> 
         fft_size=fft_size,
         filters=mel_filters(fft_size, rate_hz, band_hz, FILTER_COUNT),
     )
-    floor = max(ENERGY_FLOOR * float(energies.mean()), 1e-30)
+    floor = max(ENERGY_FLOOR * float(energies.sum()) / energies.size, 1e-30)
     cepstra: Floats = np.log1p(energies / floor) @ cepstrum_basis(FILTER_COUNT)
     return cepstra
 

@@ -65,7 +65,7 @@ def _score_table() -> Floats:
 def likeliest_threshold(sorted_sizes: Floats, *, sigma: float) -> float:
     """The threshold of the weight that best explains these |coefficients|."""
     below = sorted_sizes.searchsorted(_BIN_EDGES * sigma)
-    slopes = _score_table() @ (below[1:] - below[:-1])
+    slopes = _score_table() @ (below[1:] - below[:-1]).astype(float)
     return float(np.interp(0.0, slopes, _THRESHOLDS))
 
 
@@ -89,11 +89,10 @@ def _gain_table() -> Floats:
 def posterior_median(coefficients: Floats, *, sigma: float, threshold: float) -> Floats:
     """Each coefficient's signal, under noise of deviation `sigma`."""
     row, share = divmod(threshold / _THRESHOLD_STEP, 1)
-    lower, upper = _gain_table()[int(row) : int(row) + 2]
-    gains = lower + (upper - lower) * share
-    kept = np.flatnonzero(np.abs(coefficients) > threshold * sigma)
+    gains = np.array([1 - share, share], np.float32) @ _gain_table()[int(row) : int(row) + 2]
+    kept = (np.abs(coefficients) > threshold * sigma).nonzero()[0]
     values = coefficients.take(kept)
     steps = _GAIN_STEPS * sigma / (np.abs(values) + (1 - threshold) * sigma) + 0.5
-    medians = np.zeros_like(coefficients)
+    medians = np.zeros(len(coefficients), np.float32)
     medians[kept] = values * gains.take(steps.astype(np.intp), mode="clip")
     return medians

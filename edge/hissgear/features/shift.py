@@ -46,7 +46,7 @@ def shift_down(
     step = _step(rate_hz, bandwidth_hz)
     matrix = _mixing_matrix(rate_hz, carrier_hz, bandwidth_hz)
     lead_in = np.zeros(_REACH * step, np.float32)
-    mixed = filter_blocks([lead_in, samples], matrix, step=_BLOCK * step)
+    mixed = filter_blocks([lead_in, samples], matrix[None], step=_BLOCK * step)[0]
     turns = np.arange(len(mixed)) * (carrier_hz / rate_hz * _BLOCK * step)
     phases = (2 * np.pi * (turns - np.floor(turns))).astype(np.float32)[:, None]
     audio: Samples = mixed[:, ::2] * np.cos(phases) - mixed[:, 1::2] * np.sin(phases)

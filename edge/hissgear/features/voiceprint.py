@@ -92,5 +92,7 @@ class Voiceprint(Recipe):
             )
         static = mfcc(signal, rate_hz=self._frame_rate_hz, band_hz=band_hz, frame_s=self.frame_s)
         first = deltas(static)
-        frames = np.hstack([static, first, deltas(first)])
-        return np.concatenate([frames.mean(axis=0), frames.std(axis=0)])
+        frames = np.concatenate([static, first, deltas(first)], axis=1)
+        shares = np.full(len(frames), 1 / len(frames), np.float32)
+        means = shares @ frames
+        return np.concatenate([means, np.sqrt(shares @ np.square(frames - means))])

@@ -18,37 +18,32 @@ _MERGE_BLOCK = 16
 
 
 @cache
-def _matrices(outputs: int) -> tuple[Floats, ...]:
+def _matrices(outputs: int) -> Floats:
     """From a run of samples to `outputs` coefficients of the approximation, and of the detail."""
     import pywt
 
     wavelet = pywt.Wavelet("sym4")
-    return tuple(
-        banded_matrix(np.array(taps, np.float32), step=2, outputs=outputs)
-        for taps in (wavelet.rec_lo, wavelet.rec_hi)
-    )
+    filters = np.array([wavelet.rec_lo, wavelet.rec_hi], np.float32)
+    return np.stack([banded_matrix(taps, step=2, outputs=outputs) for taps in filters])
 
 
 @cache
-def _inverse_matrices() -> tuple[Floats, ...]:
+def _inverse_matrices() -> Floats:
     """The transform is orthogonal, so its inverse is its transpose, less the incomplete ends."""
-    return tuple(m[_MARGIN:-_MARGIN].T.copy() for m in _matrices(_MERGE_BLOCK + _MARGIN // 2))
+    return _matrices(_MERGE_BLOCK + _MARGIN // 2)[:, _MARGIN:-_MARGIN].swapaxes(1, 2).copy()
 
 
 def split(samples: Samples) -> tuple[Samples, Samples]:
     """Approximation and detail of at least TAP_COUNT samples, each about half as long."""
     count = (len(samples) + TAP_COUNT - 1) // 2
     mirrored = [samples[_MARGIN - 1 :: -1], samples, samples[:-TAP_COUNT:-1]]
-    approximation, detail = (
-        filter_blocks(mirrored, matrix, step=2 * _SPLIT_BLOCK).ravel()[:count]
-        for matrix in _matrices(_SPLIT_BLOCK)
-    )
-    return approximation, detail
+    both = filter_blocks(mirrored, _matrices(_SPLIT_BLOCK), step=2 * _SPLIT_BLOCK).reshape(2, -1)
+    return both[0, :count], both[1, :count]
 
 
 def merge(approximation: Samples, detail: Samples, *, length: int) -> Samples:
     """The `length` samples that `split` would have made these from."""
-    low, high = _inverse_matrices()
-    samples = filter_blocks([approximation], low, step=_MERGE_BLOCK)
-    samples += filter_blocks([detail], high, step=_MERGE_BLOCK)
+    matrices = _inverse_matrices()
+    samples = filter_blocks([approximation], matrices[:1], step=_MERGE_BLOCK)
+    samples += filter_blocks([detail], matrices[1:], step=_MERGE_BLOCK)
     return samples.ravel()[:length]
