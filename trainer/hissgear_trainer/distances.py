@@ -6,7 +6,7 @@ import numpy as np
 
 from hissgear.arrays import Floats
 
-_CHUNK_VALUES = 1 << 19
+_CHUNK_VALUES = 1 << 17
 
 
 def as_left_factor(rows: Floats) -> Floats:

@@ -102,7 +102,7 @@ class SelfOrganizingMap(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def distances(self, X: ArrayLike) -> Floats:
         """Euclidean, shape (rows, neurons)."""
-        return np.sqrt(np.concatenate(list(self._squared_distances(X))))
+        return np.concatenate([np.sqrt(each) for each in self._squared_distances(X)])
 
     def quantization_error(self, X: ArrayLike) -> float:
         """The mean distance from a row to its nearest neuron."""

@@ -7,11 +7,12 @@ from itertools import combinations
 import numpy as np
 
 from hissgear.arrays import Floats, Indices
-from hissgear_trainer.svm.kernel import Gram, gram_factors
-from hissgear_trainer.svm.solver import Problem, Solution, bytes_per_problem, solve
+from hissgear_trainer.svm.curvature import Curvatures, Factors
+from hissgear_trainer.svm.solver import Problem, Solution, bytes_needed, solve
 
-_BATCH_BYTES = 256 << 20
-_LARGEST_TABLE_BYTES = 32 << 20
+# A batch is closed at the lower limit if it is long enough to share NumPy's overhead.
+_BATCH_BYTES = (384 << 20, 768 << 20)
+_LONG_BATCH = 100
 
 
 def pair_signs(class_count: int) -> Floats:
@@ -90,32 +91,28 @@ def _problems(
     present = [members for members in _class_members(tournament, class_count) if len(members)]
     if len(present) < 2:
         return
-    weights, gamma = tournament.weights, tournament.gamma
-    left, right = gram_factors(
+    weights = tournament.weights
+    factors = Factors.of(
         tournament.rows,
-        gamma=gamma,
+        tournament.gamma,
         largest_bound=highest_cost * weights.max(),
         tolerance=tolerance,
     )
     for first, second in combinations(present, 2):
-        members = np.concatenate([first, second])
-        gram = Gram(left.take(members, axis=0), right.take(members, axis=0), gamma)
-        yield Problem(gram, np.concatenate([weights[first], -weights[second]]))
+        curvatures = Curvatures(factors, np.concatenate([first, second]))
+        yield Problem(curvatures, np.concatenate([weights[first], -weights[second]]))
 
 
 def _batches(problems: Iterator[Problem], cost_count: int) -> Iterator[list[Problem]]:
     batch: list[Problem] = []
-    gram_bytes = widest = 0
+    largest_bytes = 0
     for problem in problems:
-        gram = problem.gram
-        if cost_count > 1 and gram.size**2 * gram.dtype.itemsize <= _LARGEST_TABLE_BYTES:
-            gram.keep()
-        batch.append(problem)
-        gram_bytes += gram.nbytes
-        widest = max(widest, gram.size)
-        if gram_bytes + len(batch) * bytes_per_problem(widest, cost_count) > _BATCH_BYTES:
+        largest_bytes = max(largest_bytes, bytes_needed(problem, cost_count))
+        limit = min(_BATCH_BYTES) if len(batch) >= _LONG_BATCH else max(_BATCH_BYTES)
+        if batch and (len(batch) + 1) * largest_bytes > limit:
             yield batch
-            batch, gram_bytes, widest = [], 0, 0
+            batch, largest_bytes = [], bytes_needed(problem, cost_count)
+        batch.append(problem)
     if batch:
         yield batch
 

@@ -15,7 +15,7 @@ from hissgear.arrays import Floats, Indices
 from hissgear_trainer.svm.duels import Tournament, play, vote_scores
 from hissgear_trainer.svm.kernel import kernel_sums
 from hissgear_trainer.svm.reduction import Reduced, reduce_machine
-from hissgear_trainer.svm.solver import STEP_LIMIT, TOLERANCE
+from hissgear_trainer.svm.solver import STEP_LIMIT
 
 _POSITIVE = Interval(Real, 0, None, closed="neither")
 _COUNT = Interval(Integral, 1, None, closed="left")
@@ -55,7 +55,7 @@ class SmoSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         kernel: str = "rbf",
         gamma: float | str = "scale",
         class_weight: dict[Any, float] | str | None = None,
-        tol: float = TOLERANCE,
+        tol: float = 1e-3,
         max_iter: int = STEP_LIMIT,
         max_support_vectors: int | None = None,
         decision_function_shape: str = "ovr",
@@ -168,8 +168,11 @@ class SmoSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.support_vectors_: Floats = rows[support]
         self.pair_coefficients_: Floats = outcome.coefficients[order, 0]
         self.pair_intercepts_: Floats = outcome.intercepts[0]
-        if self.gamma_ is None:  # Unlike the RBF, the linear kernel feels the shift of origin.
-            self.pair_intercepts_ -= origin @ self.support_vectors_.T @ self.pair_coefficients_
+        if self.gamma_ is None:
+            # The solver's margins use -|x - v|^2 / 2 in place of the product of x and v.
+            offsets = self.support_vectors_ - origin
+            surplus = np.vecdot(offsets, origin + offsets / 2)
+            self.pair_intercepts_ -= surplus @ self.pair_coefficients_
 
     def _reduce(self, rows: Floats, gamma: float, budget: int) -> None:
         self.reduced_ = reduce_machine(
@@ -194,4 +197,4 @@ def _distinct_rows(rows: Floats, classes: Indices, weights: Floats) -> tuple[Ind
     table = np.ascontiguousarray(np.column_stack([classes[kept], rows[kept]]))
     records = table.view(np.dtype((np.void, table.itemsize * table.shape[1]))).ravel()
     _, firsts, copies = np.unique(records, return_index=True, return_inverse=True)
-    return kept[firsts], np.bincount(copies, weights[kept])
+    return kept[firsts], np.bincount(copies, weights[kept]).astype(np.float64)

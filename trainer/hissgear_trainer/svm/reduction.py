@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hissgear.arrays import Floats
-from hissgear_trainer.distances import as_left_factor, as_right_factor
 from hissgear_trainer.quantised import Quantised
-from hissgear_trainer.svm.kernel import kernel_sums, rbf_in_place
+from hissgear_trainer.svm.kernel import kernel_sums, rbf
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ def reduce_machine(
     probes = np.vstack([rng.permutation(rows)[:4000], rng.permutation(vectors)[:2000]])
     margins = kernel_sums(probes, vectors, coefficients, gamma) + intercepts
     centres = Quantised.of(rng.permutation(vectors)[:budget], np.int8)
-    basis = rbf_in_place(as_left_factor(probes) @ as_right_factor(centres.values).T, gamma)
+    basis = rbf(probes, centres.values, gamma)
     centred = basis - basis.mean(axis=0)
     normal = centred.T @ centred
     normal += np.eye(len(normal)) * (1e-7 * normal.diagonal().mean() + 1e-30)

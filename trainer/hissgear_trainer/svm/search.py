@@ -9,7 +9,10 @@ import numpy as np
 from hissgear.arrays import Floats, Indices
 from hissgear_trainer.svm.duels import Tournament, play
 from hissgear_trainer.svm.kernel import kernel_sums
-from hissgear_trainer.svm.solver import STEP_LIMIT, TOLERANCE
+from hissgear_trainer.svm.solver import STEP_LIMIT
+
+SEARCH_TOLERANCE = 1e-2
+"""A hundredth of the margin: enough to rank settings, for about half the steps of a fit."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ def search_margins(
         ],
         class_count=class_count,
         costs=rising_costs,
-        tolerance=TOLERANCE,
+        tolerance=SEARCH_TOLERANCE,
         step_limit=STEP_LIMIT,
     )
     pair_count = class_count * (class_count - 1) // 2

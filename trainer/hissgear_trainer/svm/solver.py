@@ -8,8 +8,8 @@ where b_i = y_i alpha_i. The margin of x is sum_i b_i K(x_i, x) + intercept. Wit
 r = y - Kb, b is optimal when no coefficient that can rise has a larger residual than one that can
 fall. The largest such excess is the gap, and a problem is solved when it is below the tolerance.
 
-Each round picks a small working set in every problem, takes SMO steps inside all of them
-together, and then brings the residuals of the other rows up to date.
+Each round takes SMO steps in all unsolved problems together. Large problems step within a working
+set, and the residuals of their other rows catch up afterwards.
 """
 
 from collections.abc import Sequence
@@ -19,15 +19,16 @@ import numpy as np
 
 from hissgear.arrays import Floats, Indices
 from hissgear.errors import HissgearError
-from hissgear_trainer.svm.kernel import Gram
-from hissgear_trainer.svm.steps import take_steps
+from hissgear_trainer.svm.curvature import Curvatures
+from hissgear_trainer.svm.leaps import leap, leap_price_us
+from hissgear_trainer.svm.steps import Stepped, step_price_us, take_steps
+from hissgear_trainer.svm.working_sets import WorkingSets, working_width
 
-TOLERANCE = 1e-3
 STEP_LIMIT = 1_000_000
-WORKING_ROWS = 96
+_MOST_ROWS_HELD_WHOLE = 600
+_STEPS_PER_WHOLE_ROUND = 64
 _GAP_SHARE_PER_ROUND = 0.1
-_STEPS = 1.0
-_FRESH = 4
+_FAR = 1e30
 
 
 class ConvergenceError(HissgearError):
@@ -36,7 +37,7 @@ class ConvergenceError(HissgearError):
 
 @dataclass(frozen=True)
 class Problem:
-    gram: Gram
+    curvatures: Curvatures
     signed_weights: Floats
     """y_i w_i. Both signs occur, and no weight is zero."""
 
@@ -57,9 +58,9 @@ def solve(
     return _Solver(problems, costs, tolerance, step_limit).run()
 
 
-def bytes_per_problem(rows: int, cost_count: int) -> int:
-    """About what the solver holds for each problem, beside its Gram."""
-    return 8 * (min(rows, WORKING_ROWS) ** 2 + rows * (16 + cost_count))
+def bytes_needed(problem: Problem, cost_count: int) -> int:
+    """About the most that solving it takes. In a batch, all are padded to the largest."""
+    return problem.curvatures.most_bytes + 8 * problem.curvatures.size * (16 + cost_count)
 
 
 class _Solver:
@@ -68,127 +69,153 @@ class _Solver:
     def __init__(
         self, problems: Sequence[Problem], costs: Floats, tolerance: float, step_limit: int
     ) -> None:
-        self._grams = [problem.gram for problem in problems]
+        self._curvatures = [problem.curvatures for problem in problems]
         self._costs, self._tolerance, self._step_limit = costs, tolerance, step_limit
-        self._sizes = np.array([gram.size for gram in self._grams])
-        shape = (len(problems), self._sizes.max())
-        self._weights = np.zeros(shape)
+        self._dtype = np.result_type(*{each.dtype for each in self._curvatures})
+        count, width = len(problems), max(each.size for each in self._curvatures)
+        self._weights = np.zeros((count, width))
         for padded, problem in zip(self._weights, problems, strict=True):
-            padded[: problem.gram.size] = problem.signed_weights
-        self._dtype = np.result_type(*{gram.dtype for gram in self._grams})
+            padded[: problem.curvatures.size] = problem.signed_weights
         self._residuals = np.sign(self._weights)
-        self._rooms = _rooms(np.zeros(shape), self._weights * costs[0])
-        self._last_chosen = np.where(self._weights == 0, -1, 0).astype(np.float32)
-        self._round = 0
-        self._stages = np.zeros(len(problems), np.intp)
-        self._steps = np.zeros((len(problems), len(costs)), np.intp)
-        self._coefficients = np.zeros((len(problems), len(costs), shape[1]))
-        self._intercepts = np.zeros((len(problems), len(costs)))
+        self._rooms = _rooms(np.zeros((count, width)), self._weights * costs[0])
+        self._working_sets = WorkingSets(self._weights == 0)
+        self._whole_tables = None
+        if width <= max(_MOST_ROWS_HELD_WHOLE, 1.5 * working_width(count)):
+            self._whole_tables = np.empty((count, width, width), self._dtype)
+            for curvatures, table in zip(self._curvatures, self._whole_tables, strict=True):
+                curvatures.hold_whole(table)
+        self._stages = np.zeros(count, np.intp)
+        self._spent_since_leap_us = np.zeros(count)
+        self._steps = np.zeros((count, len(costs)), np.intp)
+        self._coefficients = np.zeros((count, len(costs), width))
+        self._intercepts = np.zeros((count, len(costs)))
 
     def run(self) -> list[Solution]:
         while len(active := np.flatnonzero(self._stages < len(self._costs))):
-            self._improve(active)
-            while len(active := self._advance_solved(active)):
-                pass
+            self._leap_where_slow(active)
+            self._step(active)
+            while len(active):
+                active = self._advance_solved(active)
         return [
-            Solution(self._coefficients[index, :, :size], self._intercepts[index], int(steps))
-            for index, (size, steps) in enumerate(
-                zip(self._sizes, self._steps.sum(axis=1), strict=True)
+            Solution(coefficients[:, : curvatures.size], intercepts, int(steps.sum()))
+            for curvatures, coefficients, intercepts, steps in zip(
+                self._curvatures, self._coefficients, self._intercepts, self._steps, strict=True
             )
         ]
 
     def _candidates(self, active: Indices) -> tuple[Floats, Floats]:
         """Residuals of the coefficients that can rise, and of those that can fall."""
-        residuals, movable = self._residuals[active], self._rooms[:, active] > 0
-        return np.where(movable[0], residuals, -np.inf), np.where(movable[1], residuals, np.inf)
+        residuals, barriers = self._residuals[active], (self._rooms[:, active] == 0) * _FAR
+        return residuals - barriers[0], residuals + barriers[1]
 
-    def _improve(self, active: Indices) -> None:
+    def _step(self, active: Indices) -> None:
+        stages = self._stages[active]
+        steps_left = self._step_limit - self._steps[active, stages]
+        if steps_left.min() <= 0:
+            raise self._failure(active[steps_left.argmin()])
+        if self._whole_tables is None:
+            stepped = self._step_working_sets(active, int(steps_left.min()))
+        else:
+            stepped = take_steps(
+                self._whole_tables,
+                active,
+                self._residuals[active],
+                self._rooms[:, active],
+                target_gaps=np.full(len(active), self._tolerance),
+                step_limit=min(_STEPS_PER_WHOLE_ROUND, steps_left.min()),
+            )
+            self._residuals[active], self._rooms[:, active] = stepped.residuals, stepped.rooms
+        self._steps[active, stages] += stepped.counts
+        self._spent_since_leap_us[active] += stepped.counts * step_price_us(len(active))
+
+    def _step_working_sets(self, active: Indices, steps_left: int) -> Stepped:
         rising, falling = self._candidates(active)
-        highest = rising.max(axis=1)
-        gaps = highest - falling.min(axis=1)
-        members = self._choose_working_sets(active, rising, falling)
+        gaps = rising.max(axis=1) - falling.min(axis=1)
+        members = self._working_sets.choose(active, rising, falling)
         at = (active[:, None], members)
         rooms = self._rooms[:, *at]
-        new_rooms, steps = take_steps(
-            self._kernels_among(active, members),
-            self._residuals[at] - highest[:, None],
+        stepped = take_steps(
+            self._tables(active, members),
+            np.arange(len(active)),
+            self._residuals[at],
             rooms,
-            target_gaps=np.maximum(gaps * _GAP_SHARE_PER_ROUND, self._tolerance / 2),
-            step_limit=min(int(_STEPS * WORKING_ROWS), self._steps_left(active, gaps)),
+            target_gaps=np.maximum(gaps * _GAP_SHARE_PER_ROUND, 0.8 * self._tolerance),
+            step_limit=min(members.shape[1] // 2, steps_left),
         )
-        self._rooms[:, *at] = new_rooms
-        self._steps[active, self._stages[active]] += steps
-        # The smaller room has the finer rounding.
-        changes = np.where(rooms[0] < rooms[1], rooms[0] - new_rooms[0], new_rooms[1] - rooms[1])
-        self._update_residuals(active, members, changes)
+        self._rooms[:, *at] = stepped.rooms
+        grown = stepped.rooms - rooms
+        # Of a coefficient's two rooms, the smaller has the finer rounding.
+        changes = np.where(rooms[0] < rooms[1], -grown[0], grown[1])
+        for problem, rows, change in zip(active, members, changes, strict=True):
+            moved = change.nonzero()
+            self._update_residuals(problem, rows[moved], change[moved])
+        return stepped
 
-    def _steps_left(self, active: Indices, gaps: Floats) -> int:
-        steps = self._steps[active, self._stages[active]]
-        slowest = steps.argmax()
-        if steps[slowest] >= self._step_limit:
-            raise ConvergenceError(
-                f"The SVM did not converge in {self._step_limit:,} steps at "
-                f"C={self._costs[self._stages[active[slowest]]]:g}: its gap is "
-                f"{gaps[slowest]:.2g} and must fall below {self._tolerance:g}.\n"
-                "Standardise the features, lower C, or raise max_iter or tol."
+    def _tables(self, active: Indices, members: Indices) -> Floats:
+        tables = np.empty((*members.shape, members.shape[1]), self._dtype)
+        for problem, rows, table in zip(active, members, tables, strict=True):
+            self._curvatures[problem].among(rows, out=table)
+        return tables
+
+    def _update_residuals(self, problem: int, rows: Indices, changes: Floats) -> None:
+        curvatures = self._curvatures[problem]
+        self._residuals[problem, : curvatures.size] += curvatures.sums(rows, changes)
+
+    def _leap_where_slow(self, active: Indices) -> None:
+        """Leap once steps have cost twice what a leap does, so that useless ones add little."""
+        is_free = self._rooms[:, active].min(axis=0) > 0
+        is_due = self._spent_since_leap_us[active] > 2 * leap_price_us(is_free.sum(axis=1))
+        for problem, is_member in zip(active[is_due], is_free[is_due], strict=True):
+            curvatures, free = self._curvatures[problem], np.flatnonzero(is_member)
+            changes = leap(
+                curvatures.among(free),
+                self._residuals[problem, free],
+                self._rooms[:, problem, free],
+                rounding=curvatures.rounding,
             )
-        return int(self._step_limit - steps[slowest])
-
-    def _choose_working_sets(self, active: Indices, rising: Floats, falling: Floats) -> Indices:
-        """The worst offenders each way, then recent members, which stops zigzagging."""
-        width = rising.shape[1]
-        if width <= WORKING_ROWS:
-            return np.broadcast_to(np.arange(width), rising.shape)
-        self._round += 1
-        fresh = WORKING_ROWS // _FRESH
-        for keys in (-rising, falling):
-            worst = np.argpartition(keys, fresh, axis=1)[:, :fresh]
-            self._last_chosen[active[:, None], worst] = self._round
-        is_free = rising == falling
-        priority = self._last_chosen[active]
-        priority += (is_free & (priority < self._round)) * (self._round - priority) * 0.9
-        return np.argpartition(-priority, WORKING_ROWS, axis=1)[:, :WORKING_ROWS]
-
-    def _kernels_among(self, active: Indices, members: Indices) -> Floats:
-        real_members = np.minimum(members, self._sizes[active, None] - 1)
-        kernels = np.empty((*members.shape, members.shape[1]), self._dtype)
-        for position, problem in enumerate(active.tolist()):
-            kernels[position] = self._grams[problem].among(real_members[position])
-        return kernels
-
-    def _update_residuals(self, active: Indices, members: Indices, changes: Floats) -> None:
-        changes = changes.astype(self._dtype)
-        for problem, rows, change in zip(active.tolist(), members, changes, strict=True):
-            gram, moved = self._grams[problem], change.nonzero()
-            self._residuals[problem, : gram.size] -= change[moved] @ gram.rows(rows[moved])
+            self._rooms[:, problem, free] += [-changes, changes]
+            self._update_residuals(problem, free, changes)
+            self._spent_since_leap_us[problem] = 0
 
     def _advance_solved(self, active: Indices) -> Indices:
         """Record the problems that are solved. Returns those that went on to another cost."""
         rising, falling = self._candidates(active)
-        is_solved = rising.max(axis=1) - falling.min(axis=1) < self._tolerance
-        solved = active[is_solved]
+        is_solved = rising.max(axis=1) - falling.min(axis=1) <= self._tolerance
+        solved: Indices = active[is_solved]
+        if not len(solved):
+            return solved
         rooms, stages = self._rooms[:, solved], self._stages[solved]
         coefficients = np.where(self._weights[solved] > 0, rooms[1], -rooms[0])
         self._coefficients[solved, stages] = coefficients
         self._intercepts[solved, stages] = _intercepts(rising[is_solved], falling[is_solved])
         self._stages[solved] += 1
+        self._spent_since_leap_us[solved] = 0
         goes_on = stages + 1 < len(self._costs)
         self._start_next_cost(solved[goes_on], coefficients[goes_on])
-        return solved[goes_on]
+        return solved.compress(goes_on)
 
     def _start_next_cost(self, problems: Indices, coefficients: Floats) -> None:
-        """Start from the last solution, stretched as far as lowers the objective."""
+        """Start from the last solution, stretched as far as that lowers the objective."""
         stages, weights = self._stages[problems], self._weights[problems]
         signs = np.sign(weights)
         outputs = signs - self._residuals[problems]
-        linear = np.abs(coefficients).sum(axis=1)
-        quadratic = np.maximum((coefficients * outputs).sum(axis=1), 1e-300)
-        was_bounded = ((self._rooms[:, problems] == 0) & (coefficients != 0)).any(axis=(0, 2))
-        growth = self._costs[stages] / self._costs[stages - 1]
-        stretch = np.where(was_bounded, np.clip(linear / quadratic, 1, growth), 1)[:, None]
+        linear = np.vecdot(coefficients, signs)
+        quadratic = np.maximum(np.vecdot(coefficients, outputs), 1e-200)
+        # A solution that met no bound stays the solution.
+        met_bound = ((self._rooms[:, problems] == 0) & (coefficients != 0)).any(axis=(0, 2))
+        growth = np.where(met_bound, self._costs[stages] / self._costs[stages - 1], 1)
+        stretch = np.clip(linear / quadratic, 1, growth)[:, None]
         self._residuals[problems] = signs - stretch * outputs
-        self._rooms[:, problems] = _rooms(
-            stretch * coefficients, weights * self._costs[stages, None]
+        bounds = weights * self._costs[stages, None]
+        self._rooms[:, problems] = _rooms(stretch * coefficients, bounds)
+
+    def _failure(self, problem: np.intp) -> ConvergenceError:
+        rising, falling = self._candidates(np.array([problem]))
+        return ConvergenceError(
+            f"The SVM did not converge in {self._step_limit:,} steps at "
+            f"C={self._costs[self._stages[problem]]:g}: its gap is "
+            f"{rising.max() - falling.min():.2g}, and the tolerance is {self._tolerance:g}.\n"
+            "Standardise the features, lower C, or raise max_iter or tol."
         )
 
 
@@ -205,4 +232,5 @@ def _intercepts(rising: Floats, falling: Floats) -> Floats:
     is_free = rising == falling
     free_counts = is_free.sum(axis=1)
     means = rising.sum(axis=1, where=is_free) / np.maximum(free_counts, 1)
-    return np.where(free_counts > 0, means, (rising.max(axis=1) + falling.min(axis=1)) / 2)
+    middles: Floats = (rising.max(axis=1) + falling.min(axis=1)) / 2
+    return np.where(free_counts > 0, means, middles)

@@ -3,76 +3,91 @@
 A NumPy call costs about as much as a whole step does in C, so each call must serve many problems.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from hissgear.arrays import Floats, Indices
 
 _STEPS_BETWEEN_CHECKS = 8
-_LEAST_CURVATURE = 1e-12
+
+
+@dataclass(frozen=True)
+class Stepped:
+    residuals: Floats
+    rooms: Floats
+    counts: Indices
+
+
+def step_price_us(problem_count: int) -> float:
+    """Roughly one problem's share of what a step costs, to set against `leap_price_us`."""
+    return 0.8 + 17 / problem_count
 
 
 def take_steps(
-    kernels: Floats,
+    tables: Floats,
+    table_of_problem: Indices,
     residuals: Floats,
     rooms: Floats,
     *,
     target_gaps: Floats,
     step_limit: int,
-) -> tuple[Floats, Indices]:
-    """Step each problem until its gap is below its target. Returns new rooms and step counts.
+) -> Stepped:
+    """Step each problem until its gap is below its target.
 
-    `kernels` is (problems, width, width) and is overwritten. `residuals` is (problems, width).
-    `rooms` is (2, problems, width): how far each coefficient may rise, and how far it may fall.
+    `tables` is (any, width, width), of curvatures. `residuals` is (problems, width). `rooms` is
+    (2, problems, width): how far each coefficient may rise, and how far it may fall.
     """
-    batch = _Batch(_curvatures(kernels), residuals, rooms)
-    final_rooms = np.empty_like(rooms)
-    counts = np.zeros(len(residuals), np.intp)
-    for taken in range(0, step_limit, _STEPS_BETWEEN_CHECKS):
+    batch = _Batch(tables, table_of_problem, residuals, rooms)
+    result = Stepped(
+        np.empty_like(residuals), np.empty_like(rooms), np.zeros(len(residuals), np.intp)
+    )
+    taken = 0
+    while len(batch.problems):
         for _ in range(min(_STEPS_BETWEEN_CHECKS, step_limit - taken)):
             batch.step()
-        counts[batch.problems] = min(taken + _STEPS_BETWEEN_CHECKS, step_limit)
-        unfinished = batch.gaps() > target_gaps[batch.problems]
+            taken += 1
+        goes_on = (batch.gaps() > target_gaps[batch.problems]) & (taken < step_limit)
         # Finished problems step on harmlessly until dropping them is worth the copying.
-        if unfinished.mean() < 0.75:
-            final_rooms[:, batch.problems] = batch.rooms
-            batch.retain(np.flatnonzero(unfinished))
-            if not unfinished.any():
-                break
-    final_rooms[:, batch.problems] = batch.rooms
-    return final_rooms, counts
-
-
-def _curvatures(kernels: Floats) -> Floats:
-    """Half of K_ii + K_jj - 2 K_ij, the objective's curvature along each pair, in place."""
-    halves = np.diagonal(kernels, axis1=1, axis2=2) / 2
-    np.subtract(halves[:, :, None], kernels, out=kernels)
-    kernels += halves[:, None, :]
-    return np.maximum(kernels, _LEAST_CURVATURE, out=kernels)
+        if np.count_nonzero(goes_on) < 0.8 * len(goes_on):
+            finished = batch.problems[~goes_on]
+            result.residuals[finished] = batch.residuals[~goes_on]
+            result.rooms[:, finished] = batch.rooms[:, ~goes_on]
+            result.counts[finished] = taken
+            batch.retain(np.flatnonzero(goes_on))
+    return result
 
 
 class _Batch:
-    def __init__(self, curvatures: Floats, residuals: Floats, rooms: Floats) -> None:
+    def __init__(
+        self, tables: Floats, table_of_problem: Indices, residuals: Floats, rooms: Floats
+    ) -> None:
         self._width = residuals.shape[1]
-        self._curvatures = curvatures.reshape(-1, self._width)
-        self._residuals = residuals.astype(curvatures.dtype)
-        self.rooms = rooms
+        self._curvatures = tables.reshape(-1, self._width)
+        self._table_starts = table_of_problem * self._width
         self.problems = np.arange(len(residuals))
-        self._barrier_values = np.array([np.inf, 0], curvatures.dtype)
+        self.residuals = residuals.astype(tables.dtype)
+        self.rooms = rooms
+        # Infinite where a coefficient has no room, so that adding it rules that one out.
+        self._barrier_values = np.array([np.inf, 0], tables.dtype)
+        self._barriers = self._barrier_values.take(rooms > 0)
         self.retain(self.problems)
 
     def retain(self, positions: Indices) -> None:
         self.problems = self.problems[positions]
-        self._residuals = self._residuals[positions]
+        self.residuals = self.residuals[positions]
         self.rooms = self.rooms.take(positions, axis=1)
-        # Infinite where a coefficient has no room, so that adding it rules the row out.
-        self._barriers = self._barrier_values.take(self.rooms > 0)
+        self._barriers = self._barriers.take(positions, axis=1)
+        self._table_starts = self._table_starts[positions]
         self._starts = np.arange(len(positions)) * self._width
-        self._curvature_starts = self.problems * self._width
         self._places = np.empty((4, len(positions)), np.intp)
+        self._place_starts = self._starts + np.array([[0], [1], [1], [0]]) * self.residuals.size
 
     def gaps(self) -> Floats:
-        highest = (self._residuals - self._barriers[0]).max(axis=1)
-        gaps: Floats = highest - (self._residuals + self._barriers[1]).min(axis=1)
+        rising, falling = self.residuals - self._barriers[0], self.residuals + self._barriers[1]
+        # On short rows, argmax and take are several times faster than max.
+        highest = rising.take(rising.argmax(axis=1) + self._starts)
+        gaps: Floats = highest - falling.take(falling.argmin(axis=1) + self._starts)
         return gaps
 
     def step(self) -> None:
@@ -80,32 +95,31 @@ class _Batch:
 
         The partner is the one that gains most: Fan, Chen and Lin (2005), second-order selection.
         """
-        wishes = self._residuals - self._barriers[0]
+        wishes = self.residuals - self._barriers[0]
         riser = wishes.argmax(axis=1)
-        riser_at = riser + self._starts
-        riser_curvatures = self._curvatures.take(riser + self._curvature_starts, axis=0)
-        slopes = wishes.take(riser_at)[:, None] - self._residuals
+        riser_curvatures = self._curvatures.take(riser + self._table_starts, axis=0)
+        slopes = wishes.take(riser + self._starts)[:, None] - self.residuals
         slopes -= self._barriers[1]
-        faller = np.divide(slopes, np.sqrt(riser_curvatures), out=wishes).argmax(axis=1)
-        faller_at = faller + self._starts
+        lengths = slopes / riser_curvatures
+        gains = np.abs(slopes, out=slopes)
+        gains *= lengths
+        faller = gains.argmax(axis=1)
 
-        free_length = slopes.take(faller_at) / riser_curvatures.take(faller_at)
-        length = self._move(riser_at, faller_at, np.maximum(free_length / 2, 0))
+        moved = self._move(riser, faller, lengths.take(faller + self._starts) / 2)
+        riser_curvatures -= self._curvatures.take(faller + self._table_starts, axis=0)
+        riser_curvatures *= moved.astype(slopes.dtype)[:, None]
+        self.residuals += riser_curvatures
 
-        # This differs from K_riser - K_faller by a constant, which no choice depends on.
-        riser_curvatures -= self._curvatures.take(faller + self._curvature_starts, axis=0)
-        riser_curvatures *= length.astype(slopes.dtype)[:, None]
-        self._residuals += riser_curvatures
-
-    def _move(self, riser_at: Indices, faller_at: Indices, wanted: Floats) -> Floats:
+    def _move(self, riser: Indices, faller: Indices, wanted: Floats) -> Floats:
         """Move each pair as far as its bounds allow, and say how far that was."""
-        rooms, places, falling = self.rooms.reshape(-1), self._places, self._residuals.size
-        places[0], places[1] = riser_at, faller_at + falling
-        places[2], places[3] = riser_at + falling, faller_at
-        touched = rooms.take(places)
-        length: Floats = np.minimum(np.minimum(touched[0], touched[1]), wanted)
-        touched[:2] -= length
-        touched[2:] += length
-        rooms[places] = touched
-        self._barriers.reshape(-1)[places] = self._barrier_values.take(touched > 0)
-        return length
+        # The riser's room to rise and the faller's to fall shrink; their other two rooms grow.
+        places = self._places
+        places[0::2], places[1::2] = riser, faller
+        places += self._place_starts
+        touched = self.rooms.take(places)
+        moved: Floats = np.minimum(np.minimum(touched[0], touched[1]), np.maximum(wanted, 0))
+        touched[:2] -= moved
+        touched[2:] += moved
+        self.rooms.put(places, touched)
+        self._barriers.put(places, self._barrier_values.take(touched.astype(bool)))
+        return moved
