@@ -9,3 +9,9 @@ fuzz-readers: $(READER_TARGETS)
 $(READER_TARGETS): fuzz-reader-%: $(READY)
 	$(BIN)/pip install --quiet atheris
 	$(BIN)/python -m tests.fuzz.fuzz_readers $* $(FUZZ_SECONDS)
+
+.PHONY: test-large-files
+
+# Needs Linux, and 2 GB of room for temporary files.
+test-large-files: $(READY)
+	$(BIN)/pytest -q -s -m slow tests/edge/recordings

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import soundfile
 
+from hissgear.recordings.packed import read_packed
 from hissgear.recordings.refusals import Refusal, damaged
-from hissgear.recordings.riff import read_chunks, true_rate_hz
+from hissgear.recordings.riff import Chunks, read_chunks, true_rate_hz, wide_pcm
 from hissgear.recordings.trace import PIECE_SAMPLES, Channels, Numbers, Trace
 from hissgear.units import hertz
 
@@ -32,31 +35,53 @@ def _pieces(path: Path, column: int, _segment: int) -> Iterator[Numbers]:
             yield piece[:, column]
 
 
+def _traces(path: Path) -> list[Trace]:
+    with _opened(path) as sound:
+        if sound.subtype.startswith("MPEG"):
+            raise Refusal("is MP3, which alters what it stores.\nRecord as WAV or FLAC.")
+        if sound.frames == UNKNOWN_FRAMES:
+            raise Refusal("was never closed: it states no length.\nEncode it again, to a file.")
+        if sound.format == "FLAC" and sound.frames:
+            sound.seek(sound.frames - 1)  # fails at once if the end is missing
+        bits = PCM_BITS.get(sound.subtype)
+        return [
+            Trace(
+                segment_lengths=(sound.frames,),
+                pieces=partial(_pieces, path, column),
+                rate_hz=sound.samplerate,
+                clip_levels=(-1.0, 1.0 - 2.0 ** (1 - bits)) if bits else None,
+            )
+            for column in range(sound.channels)
+        ]
+
+
+def _wide_traces(path: Path, chunks: Chunks, columns: int, rate_hz: int, width: int) -> list[Trace]:
+    """The top 32 bits of each sample are more than a float32 keeps."""
+    top = width - 4 if chunks.order == "<" else 0
+
+    def pieces(column: int, _segment: int) -> Iterator[Numbers]:
+        sample = np.dtype(f"V{top},{chunks.order}i4,V{width - 4 - top}")
+        with path.open("rb") as file:
+            file.seek(chunks.data_start + column * width)
+            yield from (piece["f1"] / 2**31 for piece in read_packed(file, sample, frames, columns))
+
+    frames = chunks.data_bytes // (columns * width or 1)
+    return [
+        Trace(segment_lengths=(frames,), pieces=partial(pieces, column), rate_hz=rate_hz)
+        for column in range(columns)
+    ]
+
+
+def _finished(trace: Trace, chunks: Chunks) -> Trace:
+    rate_hz = true_rate_hz(chunks.guano, trace.rate_hz or 0)
+    notes = [] if chunks.states_length else ["does not state its length, so is read to its end."]
+    if rate_hz != trace.rate_hz:
+        notes.append(f"time-expanded; its GUANO metadata gives a true rate of {hertz(rate_hz)}.")
+    return replace(trace, rate_hz=rate_hz, unit="full scale", notes=tuple(notes))
+
+
 def read(path: Path) -> Channels:
     with path.open("rb") as file:
         chunks = read_chunks(file)
-    with _opened(path) as sound:
-        frames, header_rate_hz, columns = sound.frames, sound.samplerate, sound.channels
-        bits = PCM_BITS.get(sound.subtype)
-        if (sound.subtype or "").startswith("MPEG"):
-            raise Refusal("is MP3, which alters what it stores.\nRecord as WAV or FLAC.")
-        if frames == UNKNOWN_FRAMES:
-            raise Refusal("was never closed: it states no length.\nEncode it again, to a file.")
-        if sound.format == "FLAC" and frames:
-            sound.seek(frames - 1)  # fails at once if the end is missing
-    rate_hz = true_rate_hz(chunks.guano, header_rate_hz)
-    notes = [] if chunks.states_length else ["does not state its length, so is read to its end."]
-    if rate_hz != header_rate_hz:
-        notes.append(f"time-expanded; its GUANO metadata gives a true rate of {hertz(rate_hz)}.")
-
-    def trace(column: int) -> Trace:
-        return Trace(
-            segment_lengths=(frames,),
-            pieces=partial(_pieces, path, column),
-            rate_hz=rate_hz,
-            unit="full scale",
-            clip_levels=(-1.0, 1.0 - 2.0 ** (1 - bits)) if bits else None,
-            notes=tuple(notes),
-        )
-
-    return {str(column + 1): partial(trace, column) for column in range(columns)}
+    traces = _wide_traces(path, chunks, *wide) if (wide := wide_pcm(chunks)) else _traces(path)
+    return {str(n): partial(_finished, trace, chunks) for n, trace in enumerate(traces, start=1)}

@@ -1,8 +1,6 @@
 """MATLAB files of versions 4 to 7, through SciPy, one variable at a time."""
 
 import math
-import struct
-import zlib
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -11,36 +9,18 @@ from typing import Any
 import numpy as np
 import scipy.io
 
+from hissgear.recordings.matlab_elements import check_elements
 from hissgear.recordings.refusals import (
     iq_record,
     library_reading,
-    require_bytes,
     require_loadable,
 )
 from hissgear.recordings.trace import Channels, Numbers, in_pieces
 from hissgear.recordings.variables import Array, Variables, column_of, find_channels, loaded
 
 NUMBER_CLASSES = {"double", "single"} | {f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)}
-HEADER_BYTES = 128
-COMPRESSED = 15
 # Smaller variables are loaded together, in one pass over the file.
 LARGE_VALUES = 1 << 20
-
-
-def _check_sizes(path: Path) -> None:
-    """SciPy sets aside what a header asks for, and does not notice a cut in what it skips."""
-    file_bytes = path.stat().st_size
-    with path.open("rb") as file:
-        order = {b"IM": "<", b"MI": ">"}.get(file.read(HEADER_BYTES)[-2:])
-        while order and (tag := file.read(8)):
-            kind, size = struct.unpack(f"{order}II", tag)
-            start = file.tell()
-            require_bytes(size, file_bytes - start)
-            if kind == COMPRESSED:
-                inner_tag = zlib.decompressobj().decompress(file.read(min(size, 4096)), 8)
-                require_loadable(struct.unpack(f"{order}II", inner_tag)[1])
-            require_loadable(size)
-            file.seek(start + size)
 
 
 def _load(path: Path, names: list[str]) -> dict[str, Any]:
@@ -73,7 +53,7 @@ def _large_column(path: Path, name: str, index: int) -> Iterator[Numbers]:
 
 def read(path: Path) -> Channels:
     with library_reading("MATLAB"):
-        _check_sizes(path)
+        check_elements(path)
         with path.open("rb") as file:
             listing = scipy.io.whosmat(file)
     wanted = {

@@ -1,4 +1,4 @@
-"""The two things in a WAV file that libsndfile passes over: a cut-off end, and GUANO metadata."""
+"""What libsndfile passes over in a WAV file: a cut-off end, GUANO metadata and 64-bit PCM."""
 
 import os
 import re
@@ -9,15 +9,21 @@ from typing import IO
 from hissgear.recordings.refusals import Refusal, damaged, require_bytes
 
 MAX_CHUNKS = 1000
+FORMAT_BYTES = 28
+PCM, EXTENSIBLE = 1, 0xFFFE
 MAX_GUANO_BYTES = 1 << 20
 # A program that writes to a pipe cannot go back for the length: ffmpeg, arecord and sox put these.
 UNKNOWN_LENGTHS = {0xFFFFFFFF, 0x80000000, 0x7FFFFFFF}
 SOX_UNKNOWN_LENGTHS = range(0x7FFFF000 - 256, 0x7FFFF000 + 1)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Chunks:
+    order: str = "<"
+    format: bytes = b""
     guano: str = ""
+    data_start: int = 0
+    data_bytes: int = 0
     states_length: bool = True
 
 
@@ -28,28 +34,41 @@ def read_chunks(file: IO[bytes]) -> Chunks:
     head = file.read(24)
     if head.startswith(b"riff"):  # Wave64 gives the length of the whole
         require_bytes(int.from_bytes(head[16:], "little"), file_bytes)
-    layout = {b"RIFF": "<4sI", b"RF64": "<4sI", b"RIFX": ">4sI"}.get(head[:4])
-    position, long_data_bytes, guano = 12, None, ""
+    chunks = Chunks(order=">" if head.startswith(b"RIFX") else "<")
+    position, long_data_bytes = 12, None
     for _ in range(MAX_CHUNKS):
-        if layout is None or position + 8 > file_bytes:
+        if head[8:12] != b"WAVE" or position + 8 > file_bytes:
             break
         file.seek(position)
-        name, size = struct.unpack(layout, file.read(8))
+        name, size = struct.unpack(chunks.order + "4sI", file.read(8))
         position += 8
         if name == b"ds64":
             long_data_bytes = int.from_bytes(file.read(16)[8:], "little")
+        elif name == b"fmt ":
+            chunks.format = file.read(min(size, FORMAT_BYTES))
         elif name == b"guan":
-            guano = file.read(min(size, MAX_GUANO_BYTES)).decode(errors="replace")
+            chunks.guano = file.read(min(size, MAX_GUANO_BYTES)).decode(errors="replace")
             require_bytes(size - 1, file_bytes - position)  # some count a pad that they omit
         elif name == b"data":
             if long_data_bytes is not None:
                 size = long_data_bytes
             elif size in UNKNOWN_LENGTHS or size in SOX_UNKNOWN_LENGTHS:
                 _require_reachable(file_bytes - position, size)
-                return Chunks(guano, states_length=False)
+                size, chunks.states_length = file_bytes - position, False
             require_bytes(size, file_bytes - position)
+            chunks.data_start, chunks.data_bytes = position, size
         position += size + size % 2
-    return Chunks(guano)
+    return chunks
+
+
+def wide_pcm(chunks: Chunks) -> tuple[int, int, int] | None:
+    """Channels, rate and bytes per sample, if these are integers of more than 32 bits."""
+    tag, channels, rate_hz, frame_bytes, inner_tag = struct.unpack(
+        chunks.order + "HHI4xH10xI", chunks.format.ljust(FORMAT_BYTES, b"\0")
+    )
+    width, spare = divmod(frame_bytes, max(channels, 1))
+    is_pcm = (inner_tag if tag == EXTENSIBLE else tag) == PCM
+    return (channels, rate_hz, width) if is_pcm and 4 < width <= 8 and not spare else None
 
 
 def _require_reachable(present: int, placeholder: int) -> None:

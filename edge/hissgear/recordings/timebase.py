@@ -32,6 +32,13 @@ def is_ramp(values: Numbers) -> bool:
     return bool(climbs or even_share > 0.9)
 
 
+def is_count(values: Numbers) -> bool:
+    """Whether a column starts by climbing in equal steps, which no slow signal does."""
+    with np.errstate(all="ignore"):
+        steps = np.diff(np.asarray(values[:RAMP_SAMPLES], np.float64))
+        return len(steps) > 1 and bool(np.all(np.abs(steps - steps[0]) < 1e-6 * steps[0]))
+
+
 def _rounding(times: Numbers) -> Numbers:
     """How coarsely each time was printed or stored, judged by the digits that the times use."""
     sample = np.abs(np.concatenate([times[:64], times[-64:]]))

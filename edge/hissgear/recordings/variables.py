@@ -11,7 +11,7 @@ import numpy as np
 from hissgear.recordings import vocabulary as words
 from hissgear.recordings.packed import integer_limits
 from hissgear.recordings.refusals import MAX_CHANNELS, Refusal, iq_record, not_a_waveform
-from hissgear.recordings.timebase import Clock, Rate, is_ramp, settle_rate
+from hissgear.recordings.timebase import Clock, Rate, is_count, is_ramp, settle_rate
 from hissgear.recordings.trace import Channels, Numbers, Trace, in_pieces
 
 UNIT_KEYS = ("verticalunits", "yunits", "yunit", "units", "unit")
@@ -62,7 +62,7 @@ def loaded(name: str, values: Numbers) -> Variables:
     return {}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Column:
     name: str
     variable: str
@@ -81,14 +81,13 @@ class _Column:
         unit = words.name_and_suffix(leaf, words.TIME, words.SECONDS)
         unit = leaf if leaf in ("ms", "us", "sec", "seconds") else unit
         # `ts` may be seconds, or a time series.
-        return None if unit and len(leaf) <= 2 and not self.counts_up else unit
+        return None if unit and len(leaf) <= 2 and not self.starts_like(is_ramp) else unit
 
-    @cached_property
-    def counts_up(self) -> bool:
+    def starts_like(self, test: Callable[[Numbers], bool]) -> bool:
         at_an_edge = self.index in (0, 1, self.array.columns - 1)
         if self.array.dtype.kind == "c" or self.array.is_stack or not at_an_edge:
             return False
-        return is_ramp(next(self.pieces(), np.empty(0)))
+        return test(next(self.pieces(), np.empty(0)))
 
 
 def _leaf(name: str) -> str:
@@ -120,9 +119,14 @@ def find_channels(variables: Variables) -> Channels:
     axes = [column for column in columns if column.time_unit is not None]
     signals = [column for column in columns if column.time_unit is None]
     if len(signals) > 1:
-        steady = [column for column in signals if not column.counts_up] or signals[-1:]
-        axes += [column for column in signals if column.counts_up and column is not steady[-1]]
-        signals = steady
+        has_time = bool(axes)
+        climbing = [
+            column
+            for column in signals
+            if column.starts_like(is_count if has_time or column.index > 1 else is_ramp)
+        ][: len(signals) - 1]  # a signal may climb too
+        axes += climbing
+        signals = [column for column in signals if column not in climbing]
     if not signals:
         raise NoSignal("holds no array of samples.\nSave the signal as a vector of numbers.")
     # Short vectors beside a signal are its settings.

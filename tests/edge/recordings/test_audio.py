@@ -88,3 +88,18 @@ def test_header_without_samples(tmp_path):
 def test_nan_passes_through(tmp_path):
     soundfile.write(tmp_path / "a.wav", [0.5, np.nan], 96_000, "FLOAT")
     np.testing.assert_array_equal(read_all(tmp_path / "a.wav")[1], [0.5, np.nan])
+
+
+@pytest.mark.parametrize("width", [5, 6, 8])
+@pytest.mark.parametrize(("magic", "order"), [(b"RIFF", "little"), (b"RIFX", "big")])
+def test_pcm_of_more_than_32_bits(tmp_path, width, magic, order):
+    codes = np.c_[noise(seed=1), noise(seed=2)].ravel().tolist()
+    data = b"".join((code << 8 * width - 16).to_bytes(width, order, signed=True) for code in codes)
+    fields = (b"fmt ", 16, 1, 2, 8000, 16_000 * width, 2 * width, 8 * width, b"data", len(data))
+    layout = ("<" if order == "little" else ">") + "I4s4sIHHIIHH4sI"
+    (tmp_path / "a.wav").write_bytes(
+        magic + struct.pack(layout, 36 + len(data), b"WAVE", *fields) + data
+    )
+    recording, values = read_all(tmp_path / "a.wav", channel="2")
+    assert recording.rate_hz == 8000
+    np.testing.assert_array_equal(values, volts(noise(seed=2)))

@@ -200,3 +200,10 @@ def test_utf16_is_refused_with_the_remedy(save):
 def test_control_characters_do_not_reach_messages(save):
     recording = open_recording(save("t (s),\x1b[31mA,B\n" + rows("{t:e},{a},{b}")))
     assert "\x1b" not in recording.notes[0]
+
+
+@pytest.mark.parametrize("header", ["", "time,mains,sensor_h\n"])
+def test_slow_signal_is_not_taken_for_time(save, header):
+    body = "".join(f"{t:e},{np.sin(314 * t):.6f},{a}\n" for t, a in zip(TIMES, FIRST, strict=True))
+    recording = open_recording(save(header + body))
+    assert (len(recording.channels), recording.rate_hz) == (2, 250e3)

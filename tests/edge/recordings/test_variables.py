@@ -187,3 +187,18 @@ def test_tdms_spectrum(tmp_path):
     )
     with pytest.raises(RecordingError, match="spectrum"):
         open_recording(path)
+
+
+@pytest.mark.parametrize(("offset", "byte"), [(176, 0x63), (145, 0x08)])  # a type, and a flag
+def test_damage_that_would_crash_scipy(tmp_path, offset, byte):
+    savemat(tmp_path / "a.mat", {"y": SIGNAL, "fs": 1e6})
+    content = bytearray((tmp_path / "a.mat").read_bytes())
+    content[offset] = byte
+    (tmp_path / "a.mat").write_bytes(content)
+    with pytest.raises(RecordingError, match="damaged"):
+        open_recording(tmp_path / "a.mat")
+
+
+def test_slow_signal_is_not_taken_for_time(save):
+    recording = open_recording(save(t=TIMES, mains=np.sin(314 * TIMES), ts=SIGNAL))
+    assert recording.channels == ("mains", "ts")

@@ -21,7 +21,14 @@ from hissgear.recordings.text.dialect import OVER_RANGE
 from hissgear.recordings.text.layout import Column, Layout, find_layout
 from hissgear.recordings.text.rows import Rows
 from hissgear.recordings.text.settings import Settings
-from hissgear.recordings.timebase import MIN_SEGMENT_SAMPLES, Clock, Rate, is_ramp, settle_rate
+from hissgear.recordings.timebase import (
+    MIN_SEGMENT_SAMPLES,
+    Clock,
+    Rate,
+    is_count,
+    is_ramp,
+    settle_rate,
+)
 from hissgear.recordings.trace import Channels, Numbers, Trace, unused_name
 
 MAX_TEXT_BYTES = 8 * 1024**3
@@ -41,20 +48,28 @@ def _is_named_time(column: Column) -> bool:
     return unit in words.SECONDS and (column.position == 0 or is_ramp(column.first_values))
 
 
-def _is_axis(column: Column, layout: Layout) -> bool:
+def _has_fractions(column: Column) -> bool:
+    return bool(np.any(column.first_values != np.round(column.first_values)))
+
+
+def _is_axis(column: Column, *, is_alone: bool, time_is_known: bool) -> bool:
     name, unit = words.squeeze(column.name), words.squeeze(column.unit)
     is_named = _is_named_time(column) or bool(words.INDEX.fullmatch(name)) or unit == "sequence"
-    if len(layout.columns) == 1:
+    if is_alone:
         return is_named and is_ramp(column.first_values)
-    if is_named:
-        return True
-    is_channel = re.fullmatch(r"ch(annel)?\w{1,2}", name) or re.fullmatch(r"m?v(olts?)?", unit)
-    return not is_channel and is_ramp(column.first_values)
+    if is_named or re.fullmatch(r"ch(annel)?\w{1,2}", name) or re.fullmatch(r"m?v(olts?)?", unit):
+        return is_named
+    return (is_count if time_is_known else is_ramp)(column.first_values)
 
 
 def _split(layout: Layout) -> tuple[list[Column], list[Column]]:
     """The axes (times and row numbers) and the signals."""
-    axes = [column for column in layout.columns if _is_axis(column, layout)]
+    axes = []
+    time_is_known = any(map(_is_named_time, layout.columns))
+    for column in layout.columns:
+        if _is_axis(column, is_alone=len(layout.columns) == 1, time_is_known=time_is_known):
+            axes.append(column)
+            time_is_known = time_is_known or _has_fractions(column)
     if len(axes) == len(layout.columns) > 1 and not _is_named_time(axes[-1]):
         axes.pop()  # a signal may climb too
     taken = {axis.position for axis in axes}
@@ -78,9 +93,8 @@ def _time_axis(axes: list[Column], signal: Column) -> Column | None:
     """Times before row numbers; and where each channel has its own, the nearest on the left."""
 
     def merit(axis: Column) -> tuple[bool, bool, bool, int]:
-        has_fractions = bool(np.any(axis.first_values != np.round(axis.first_values)))
         is_left = axis.position < signal.position
-        return _is_named_time(axis), is_left, has_fractions, axis.position
+        return _is_named_time(axis), is_left, _has_fractions(axis), axis.position
 
     return max(axes, key=merit, default=None)
 
