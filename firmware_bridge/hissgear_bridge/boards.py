@@ -26,6 +26,10 @@ class UsbPort:
 def usb_ports() -> list[UsbPort]:
     from serial.tools.list_ports import comports
 
+    try:
+        ports = sorted(comports())
+    except (OSError, TypeError):  # a device went while pyserial read its description
+        return []
     return [
         UsbPort(
             device=port.device,
@@ -36,7 +40,7 @@ def usb_ports() -> list[UsbPort]:
             is_board=(port.vid, port.pid) == (USB_VENDOR_ID, USB_PRODUCT_ID)
             and port.product in (USB_PRODUCT, None),
         )
-        for port in sorted(comports())
+        for port in ports
         if port.vid is not None and port.pid is not None
     ]
 

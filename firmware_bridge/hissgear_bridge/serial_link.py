@@ -18,6 +18,8 @@ AUTO = "auto"
 
 BAUD = 3_000_000  # USB and pseudo-terminals ignore it
 READ_BYTES = 1 << 18
+CHUNK_BYTES = 1 << 16
+FULL_TTY_BYTES = 3968
 # USB hands over about 100 bytes at a time. Waking for each would cost more than all the rest,
 # so the link sleeps for a little less than it takes to fill a tty's 4 kB.
 GATHER_S = 0.009
@@ -52,7 +54,7 @@ class SerialLink(Source):
         try:
             _refuse_terminal_window(device)
             self._port.open()
-        except (OSError, ValueError) as error:
+        except Exception as error:  # a port that goes mid-way raises termios.error, for one
             raise DeviceUnavailableError(_explain_refusal(device, error)) from error
         with contextlib.suppress(OSError):  # a one-way link still delivers a hello each second
             self._port.write(encode(self._start))
@@ -87,10 +89,9 @@ class SerialLink(Source):
         started_s = time.monotonic()
         try:
             while size < READ_BYTES and time.monotonic() - started_s < READ_S:
-                if chunk := self._port.read(READ_BYTES):
-                    chunks.append(chunk)
-                    size += len(chunk)
-                else:
+                chunks.append(self._port.read(CHUNK_BYTES))
+                size += len(chunks[-1])
+                if len(chunks[-1]) < FULL_TTY_BYTES:
                     time.sleep(self._gather_s)
         except OSError as error:
             self._failure = error  # raised by the next read, so that what came first is kept

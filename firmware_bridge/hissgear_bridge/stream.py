@@ -14,8 +14,8 @@ Samples = NDArray[np.float32]
 FULL_SCALE = "full scale"
 """The unit of an uncalibrated ADC, whose range is -1 to 1."""
 
-READ_S = 0.1
-"""About how long one `Source.read` takes."""
+READ_S = 0.25
+"""About how long one `Source.read` takes. Each costs a wake-up with cold caches."""
 
 
 class SourceError(HissgearError):

@@ -18,16 +18,16 @@ from hissgear_bridge.stream import READ_S
 
 RATE_HZ = 250_000
 WARM_UP_WINDOWS = 10
-TIMED_WINDOWS = 60
+TIMED_WINDOWS = 42
 
 
-def board_signal():
+def board_signal(labels=None):
     """A few seconds of each simulated class, as the codes of a 12-bit ADC."""
     from hissgear_trainer.simulator import LABELS, draw_site, record
 
     rng = np.random.default_rng(9)
     site = draw_site(rng, rate_hz=RATE_HZ, mains_hz=50)
-    parts = [record(site, label, rng, duration_s=3) for label in LABELS]
+    parts = [record(site, label, rng, duration_s=3) for label in labels or LABELS]
     return np.concatenate([np.rint(part / np.abs(part).max() * 1800) / 2048 for part in parts])
 
 
@@ -90,9 +90,13 @@ def monitor_cost(signal):
 def main():
     signal = board_signal()
     print(f"Decoding 250 kS/s: {decoding_share(signal):.2%} of a core (aim: under 1%)", flush=True)
-    share, memory_mb = monitor_cost(signal)
-    print(f"monitor with the store on: {share:.2%} of a core (aim: under 2%)")
-    print(f"monitor's peak memory: {memory_mb:.1f} MB (aim: under 80)")
+    print("monitor with the store on (aims: under 2% of a core, under 80 MB at its peak)")
+    for name, played in (
+        ("one steady defect", board_signal(["floating"])),
+        ("a new defect, alarm and clip every 3 s", signal),
+    ):
+        share, memory_mb = monitor_cost(played)
+        print(f"  {name}: {share:.2%} of a core, {memory_mb:.1f} MB", flush=True)
 
 
 if __name__ == "__main__":

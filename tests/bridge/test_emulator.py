@@ -10,6 +10,7 @@ from hissgear_bridge.emulator.board import Board
 from hissgear_bridge.protocol import Hello, SampleFrame
 from hissgear_bridge.receiver import Receiver
 from hissgear_bridge.serial_link import SerialLink
+from hissgear_bridge.stream import SourceError
 from tests.bridge.listening import PATIENCE_S, joined, looped, opened, read_samples
 from tests.bridge.wire import blocks_in, kinds_in
 
@@ -129,6 +130,18 @@ def test_a_reader_that_sends_no_command_is_played_to():
             items += receiver.feed(os.read(descriptor, 4096))
         os.close(descriptor)
     assert np.array_equal(joined(items)[:100], PCM[:100])
+
+
+def test_a_link_replaces_a_stale_link_but_never_a_file(tmp_path):
+    link = tmp_path / "board"
+    link.symlink_to(tmp_path / "gone")
+    with Emulator([PCM], link=link) as emulator, opened(SerialLink(emulator.port)) as reader:
+        assert emulator.port == str(link)
+        assert joined(read_samples(reader, 1))[0] == PCM[0]
+    link.write_text("mine")
+    with pytest.raises(SourceError, match="new name"), Emulator([PCM], link=link):
+        pass
+    assert link.read_text() == "mine"
 
 
 def test_a_track_that_fails_is_not_hidden():

@@ -91,6 +91,8 @@ def test_a_slow_link_gives_overruns_and_then_a_lower_rate(board):
     assert set(kinds) == {"connected", "overrun", "rate_change"}
     slower = [block for block in blocks_in(items) if block.rate_hz == 192_000]
     assert not any(block.after_gap for block in slower[len(slower) // 4 :])
+    last = joined(slower)[-50_000:].tobytes()
+    assert last in np.tile(full_scale(RANDOM_CODES), 2).astype(np.float32).tobytes()
     for block in blocks_in(items):
         if block.rate_hz == 250_000:  # the counter stays true across each overrun
             expected = looped(full_scale(RANDOM_CODES), block.start_sample, len(block.samples))

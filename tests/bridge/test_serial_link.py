@@ -97,12 +97,19 @@ def test_a_terminal_window_is_left_alone(pseudo_terminal):
         SerialLink(name).open()
 
 
-def test_a_forbidden_port_names_the_group(monkeypatch, tmp_path):
+@pytest.mark.parametrize(
+    ("error", "remedy"),
+    [
+        (serial.SerialException(errno.EACCES, "Permission denied"), "usermod -aG dialout"),
+        (termios.error(errno.EIO, "Input/output error"), "the connection"),
+    ],
+)
+def test_a_port_that_fails_to_open_is_worth_waiting_for(monkeypatch, tmp_path, error, remedy):
     def refuse(port):
-        raise serial.SerialException(errno.EACCES, "Permission denied")
+        raise error
 
     monkeypatch.setattr(serial.Serial, "open", refuse)
-    with pytest.raises(DeviceUnavailableError, match="usermod -aG dialout"):
+    with pytest.raises(DeviceUnavailableError, match=remedy):
         SerialLink(str(tmp_path / "ttyACM0")).open()
 
 

@@ -55,7 +55,8 @@ if TYPE_CHECKING:
     "faults",
     type=click.Choice(Fault, case_sensitive=False),
     multiple=True,
-    help="Inject this fault again and again. Several take turns.",
+    metavar="KIND",
+    help=f"Inject a fault again and again; several take turns. {', '.join(Fault)}.",
 )
 @click.option(
     "--fault-every",

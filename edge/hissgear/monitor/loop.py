@@ -22,7 +22,7 @@ from hissgear_bridge.stream import Block, Event, Source
 if TYPE_CHECKING:
     from hissgear.model import Model
 
-BEAT_S = 0.25
+BEAT_S = 0.5
 UNSUITABLE_PATIENCE_S = 5.0
 MAX_WINDOW_SAMPLES = 32_000_000
 STARVED_AFTER_WINDOWS = 4
@@ -42,7 +42,7 @@ class Monitor:
         self, source: Source, current_model: Callable[[], "Model"], *, mains_hz: float | None = None
     ) -> None:
         self.last_beat_s = time.monotonic()
-        """When the loop last turned. It turns several times a second, even with no device."""
+        """When the loop last turned. It turns at least twice a second, even with no device."""
         self.has_ended = False
         """Whether `updates` ran to the end of the input."""
         self._source = source
@@ -55,6 +55,7 @@ class Monitor:
         self._alarm = Alarm()
         self._model: Model | None = None
         self._rate_hz = 0.0
+        self._window_samples = 0
         self._unsuitable: str | None = None
         self._is_starved = False
         self._discarded_at_last_window = 0
@@ -125,27 +126,26 @@ class Monitor:
     def _judge_whole_windows(self, rate_hz: float) -> Iterator[WindowResult | Event]:
         while self._is_wanted():
             self.last_beat_s = time.monotonic()
+            if rate_hz == self._rate_hz and self._cutter.held_samples < self._window_samples:
+                yield from self._report_starvation()
+                return
             model = self._current_model()
             yield from self._adopt(model, rate_hz)
             if self._unsuitable:
                 self._cutter.discard()
                 self._note_progress()
                 return
-            window_samples = model.window_samples(rate_hz)
-            window = self._cutter.cut(window_samples)
-            if window is None:
-                yield from self._report_starvation(window_samples)
-                return
-            self._note_progress()
-            yield from self._judge(model, window)
+            if window := self._cutter.cut(self._window_samples):
+                self._note_progress()
+                yield from self._judge(model, window)
 
     def _note_progress(self) -> None:
         self._is_starved = False
         self._discarded_at_last_window = self._cutter.discarded_samples
 
-    def _report_starvation(self, window_samples: int) -> Iterator[Event]:
+    def _report_starvation(self) -> Iterator[Event]:
         wasted_samples = self._cutter.discarded_samples - self._discarded_at_last_window
-        if wasted_samples > STARVED_AFTER_WINDOWS * window_samples and not self._is_starved:
+        if wasted_samples > STARVED_AFTER_WINDOWS * self._window_samples and not self._is_starved:
             self._is_starved = True
             yield Event("no_whole_window", STARVED)
 
@@ -155,6 +155,7 @@ class Monitor:
             return
         self._model, self._rate_hz = model, rate_hz
         self._unsuitable = _why_unsuitable(model, rate_hz, self._source.name)
+        self._window_samples = 0 if self._unsuitable else model.window_samples(rate_hz)
         details = {"model_id": model.model_id, "rate_hz": rate_hz}
         if changed:
             yield Event("model_changed", f"Now using model {model.model_id}.", details)

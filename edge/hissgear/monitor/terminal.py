@@ -30,7 +30,7 @@ class TerminalView:
 
     def show(self, update: WindowResult | Event, health: LinkHealth) -> None:
         if isinstance(update, Event):
-            log = [f"{update.kind}: {update.message}"]
+            log = [update.message]
         else:
             log = self._note_window(update)
         self._is_stale = bool(health.problem) or (self._is_stale and isinstance(update, Event))

@@ -12,7 +12,7 @@ class WindowCutter:
     def __init__(self) -> None:
         self.discarded_samples = 0
         self._blocks: deque[Block] = deque()
-        self._held_samples = 0
+        self.held_samples = 0
         self._last_added: Block | None = None
         self._after_gap = True
 
@@ -21,19 +21,19 @@ class WindowCutter:
             self.discard()
         self._last_added = block
         self._blocks.append(block)
-        self._held_samples += len(block.samples)
+        self.held_samples += len(block.samples)
 
     def discard(self) -> None:
-        self.discarded_samples += self._held_samples
+        self.discarded_samples += self.held_samples
         self._blocks.clear()
         self._after_gap = True
-        self._held_samples = 0
+        self.held_samples = 0
 
     def cut(self, window_samples: int) -> Block | None:
         """The oldest `window_samples` samples, once that many are held."""
-        if self._held_samples < window_samples:
+        if self.held_samples < window_samples:
             return None
-        self._held_samples -= window_samples
+        self.held_samples -= window_samples
         parts, wanted = [], window_samples
         while wanted:
             part = self._blocks.popleft()

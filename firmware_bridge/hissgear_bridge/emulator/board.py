@@ -116,7 +116,8 @@ class Board:
                 yield resampled
             if not self._is_stepped_down:
                 return
-        yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
+        if len(rest := resampler.resample_chunk(np.empty(0, np.float32), last=True)):
+            yield rest
 
     def _hello_for(self, track: Track, scale: float, rate_hz: float) -> Hello:
         return Hello(

@@ -7,6 +7,8 @@ import socket
 from abc import ABC, abstractmethod
 from pathlib import Path
 
+from hissgear_bridge.stream import SourceError
+
 HAS_PSEUDO_TERMINALS = hasattr(os, "openpty")
 
 
@@ -42,6 +44,12 @@ class PseudoTerminal(Port):
     def plug_in(self) -> None:
         import tty
 
+        if self._link and self._link.is_symlink():
+            self._link.unlink()  # left by an emulator that was killed
+        if self._link and (self._link.exists() or not self._link.parent.is_dir()):
+            raise SourceError(
+                f"{self._link} cannot become a link.\nGive a new name, in a folder that exists."
+            )
         self._descriptor, far_end = os.openpty()
         tty.setraw(far_end)
         self._device = os.ttyname(far_end)
