@@ -2,10 +2,11 @@
 
 import cmath
 import math
+from functools import lru_cache
 
 import numpy as np
 
-from hissgear.arrays import Floats
+from hissgear.arrays import Floats, Indices
 from hissgear.features.window import Window
 
 PHASE_BINS = 40
@@ -51,10 +52,9 @@ def _profile_features(profile: Floats) -> list[float]:
     ]
 
 
-def _spread(values: Floats) -> float:
+def _spread(values: list[float]) -> float:
     """Log of the standard deviation over the mean."""
-    mean = float(values.sum()) / len(values) + 1e-9
-    return _log(float(values @ values) / len(values) / mean**2 - 1, 1e-3) / 2
+    return _log(len(values) * (math.hypot(*values) / (sum(values) + 1e-9)) ** 2 - 1, 1e-3) / 2
 
 
 def _unrest_features(window: Window, profile: Floats, period: float) -> list[float]:
@@ -64,29 +64,33 @@ def _unrest_features(window: Window, profile: Floats, period: float) -> list[flo
     edges = np.arange((quietest + 0.5) / PHASE_BINS * period, len(window.shape) - 1, period / 2)
     edges = edges.astype(np.intp)
     shape = window.shape
-    peaks = np.maximum.reduceat(shape, edges)[:-1] - 0.8 * halves.min()
-    energies = np.add.reduceat(shape * shape, edges)[:-1] / (edges[1:] - edges[:-1])
-    loud = int(
-        energies[1::2].sum() * len(energies[::2]) > energies[::2].sum() * len(energies[1::2])
-    )
-    jumps = np.abs(np.log(energies[2:] / energies[:-2]))
-    jumps.sort()
+    peaks = (np.maximum.reduceat(shape, edges)[:-1] - 0.8 * halves.min()).tolist()
+    powers = np.add.reduceat(shape * shape, edges)[:-1] / (edges[1:] - edges[:-1])
+    jumps = sorted(np.abs(np.log(powers[2:] / powers[:-2])).tolist())
+    energies = powers.tolist()
+    loud = int(sum(energies[1::2]) > sum(energies[:-1:2]))
     return [
         _spread(peaks[loud::2]),
         _spread(peaks[1 - loud :: 2]),
         _spread(energies[loud::2]),
         _spread(energies[1 - loud :: 2]),
-        _log(float(jumps[len(jumps) // 2]), 0.02),
+        _log(jumps[len(jumps) // 2], 0.02),
     ]
+
+
+@lru_cache(maxsize=32)
+def _phase_bins(count: int, period: float) -> tuple[Indices, Indices]:
+    """Each frame's bin, and how many frames each bin gets."""
+    bins = (np.arange(count) * (PHASE_BINS / period)).astype(np.intp) % PHASE_BINS
+    return bins, np.maximum(np.bincount(bins, minlength=PHASE_BINS), 1)
 
 
 def cycle_features(window: Window) -> list[float]:
     swing, rate_hz = window.swing, window.envelope_rate_hz
     period = rate_hz / window.mains.tracked_hz
-    bins = (np.arange(len(swing)) * (PHASE_BINS / period)).astype(np.intp) % PHASE_BINS
-    counts = np.maximum(np.bincount(bins, minlength=PHASE_BINS), 1)
+    bins, counts = _phase_bins(len(swing), period)
     profile = (np.bincount(bins, swing, PHASE_BINS) / counts).astype(np.float32)
-    residual = swing - profile[bins]
+    residual = swing - profile.take(bins)
     variance, residual_variance = float(swing @ swing) + 1e-9, float(residual @ residual) + 1e-9
 
     def echo(values: Floats, lag: float) -> float:

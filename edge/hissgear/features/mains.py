@@ -15,6 +15,7 @@ MAX_DRIFT_HZ = 0.6
 FOUND_ABOVE = 7.0
 """Mean power of the harmonics over that of their surroundings. Noise stays below it."""
 _BETWEEN_LINES = np.array([-0.42, -0.34, -0.26, -0.18, 0.18, 0.26, 0.34, 0.42])
+_GAP_MEAN = np.full(len(_BETWEEN_LINES), 1 / len(_BETWEEN_LINES), np.float32)
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class MainsLines:
 @dataclass(frozen=True)
 class _Combs:
     fft_size: int
+    bin_count: int
     candidates_hz: Floats
     teeth: Indices
     """Shape (nominals, candidates, HARMONICS): the bin of each harmonic."""
@@ -61,10 +63,11 @@ def _combs(count: int, rate_hz: float) -> _Combs:
     weights = np.array([1.0, 1.5, 0.5, 0.7, 0.25, 0.35, 0.12, 0.2, 0.08, 0.1, 0.06, 0.08])
     return _Combs(
         fft_size,
+        round((HARMONICS + 1) * NOMINAL_HZ[1] * fft_size / rate_hz) + 1,
         candidates_hz,
         bins(candidates_hz[..., None] * orders),
         bins(nominals_hz[..., None] * (orders[:, None] + _BETWEEN_LINES)),
-        weights / weights.sum(),
+        (weights / weights.sum()).astype(np.float32),
     )
 
 
@@ -74,17 +77,25 @@ def find_mains(centred: Floats, *, rate_hz: float) -> MainsLines:
     combs = _combs(count, rate_hz)
     # With any other norm, NumPy transforms float32 several times more slowly.
     spectrum = np.fft.rfft(centred, combs.fft_size, norm="ortho")
-    power = np.square(np.abs(spectrum))
-    surroundings = power[combs.gaps].sum(axis=2) / len(_BETWEEN_LINES)
+    power = np.square(np.abs(spectrum[: combs.bin_count]))
+    surroundings = power.take(combs.gaps) @ _GAP_MEAN
     # Where a spectrum is nearly empty, rounding must not pass for a line.
     surroundings += 1e-3 * float(centred @ centred) / combs.fft_size + 1e-30
-    prominences = power[combs.teeth] / surroundings[:, None]
-    scores = prominences @ combs.weights
+    teeth = power.take(combs.teeth)
+    scores = (teeth @ (combs.weights / surroundings)[..., None])[..., 0]
     best = divmod(int(scores.argmax()), scores.shape[1])
     enough_cycles = count / rate_hz * NOMINAL_HZ[0] >= MIN_CYCLES
     return MainsLines(
         tracked_hz=float(combs.candidates_hz[best]),
         lines=spectrum[combs.teeth[best]] * (2 * combs.fft_size**0.5 / count),
-        prominences=prominences[best],
+        prominences=teeth[best] / surroundings[best[0]],
         found=enough_cycles and bool(scores[best] > FOUND_ABOVE),
     )
+
+
+@lru_cache(maxsize=16)
+def line_probes(count: int, turns_per_frame: float) -> Floats:
+    """Rows that read the cosine and sine amplitudes at a frequency, and then at twice that."""
+    angles = np.arange(count, dtype=np.float32) * (2 * np.pi * turns_per_frame)
+    waves = [wave(order * angles) for order in (1, 2) for wave in (np.cos, np.sin)]
+    return np.array(waves) * (2 / count)

@@ -11,17 +11,18 @@ from functools import lru_cache
 
 import numpy as np
 
-from hissgear.arrays import Floats
-from hissgear.features.envelope import BLOCK_FRAMES
+from hissgear.arrays import Floats, Indices
+from hissgear.features.focus import BLOCK_FRAMES, TONAL_BELOW
 from hissgear.features.mains import NOMINAL_HZ
 from hissgear.features.window import Window
 
-TONAL_BELOW = -0.09
-"""The contrast of a filter that a steady tone fills."""
 NOISE_SQUARE = 1.33
 """Mean square over squared mean of a block's power, for Gaussian noise."""
 SHORTEST_BEAT_S = 0.004
 LONGEST_BEAT_S = 0.115
+MEDIAN_OF_SIZE = 0.6745
+"""Of a Gaussian, in standard deviations."""
+_BLOCK_ONES = np.ones(BLOCK_FRAMES, np.float32)
 
 
 def featureless(window: Window) -> float:
@@ -44,13 +45,12 @@ def tone(window: Window) -> float:
 
 def glide(window: Window) -> float:
     """How far the filters fail to rise and fall together, as they do for an impact."""
-    focus = window.focus
-    weighed = focus.blocks * focus.weights[:, None]
-    products = weighed @ weighed.T / weighed.shape[1]
-    means = focus.mean_powers * focus.weights
-    own = np.maximum(products.diagonal() / NOISE_SQUARE - means * means, 0)
-    together = float(products.sum() - products.trace() - means.sum() ** 2 + means @ means)
-    possible = float(np.sqrt(own).sum() ** 2 - own.sum())
+    changes, shares = window.focus.changes, window.focus.shares
+    variances = np.einsum("ij,ij->j", changes, changes) / len(changes)
+    own = np.maximum((variances + 1) / NOISE_SQUARE - 1, 0) * shares * shares
+    mixed = changes @ shares
+    together = float(mixed @ mixed) / len(mixed) - float(variances @ (shares * shares))
+    possible = float(np.sqrt(own).sum()) ** 2 - float(own.sum())
     return (possible - together) / (possible + 0.1)
 
 
@@ -62,40 +62,40 @@ def slow(window: Window) -> float:
 
 
 def soft(window: Window) -> float:
-    """Minus the skewness of the steps. An impact rises at once and falls slowly."""
-    steps = window.steps
+    """How much of the envelope stands above the noise, yet rises no faster than it falls."""
+    steps, swing = window.steps, window.swing
     squares = steps * steps
-    return -math.asinh(
-        float(squares @ steps) * math.sqrt(len(steps)) / (float(squares.sum()) + 1e-9) ** 1.5
-    )
+    skewness = float(squares @ steps) * math.sqrt(len(steps)) / (float(steps @ steps) + 1e-9) ** 1.5
+    noise_variance = (window.typical_step / MEDIAN_OF_SIZE) ** 2 / 2
+    share = max(0.0, 1 - 1.3 * noise_variance * len(swing) / (float(swing @ swing) + 1e-9))
+    return share * (1 - math.asinh(skewness) / 1.5)
 
 
 @lru_cache(maxsize=16)
-def _beat_lags(count: int, rate_hz: float, mains_hz: int | None) -> tuple[Floats, Floats]:
-    """The lags that a machine's beat may have, and how to make up for the overlap at each."""
+def _beat_lags(count: int, rate_hz: float) -> tuple[Indices, Indices, Floats]:
+    """A beat's possible lags over their doubles, the mains' lags, and each lag's lost overlap."""
     lags = np.arange(round(SHORTEST_BEAT_S * rate_hz), min(LONGEST_BEAT_S * rate_hz, count // 4))
-    for nominal_hz in NOMINAL_HZ if mains_hz is None else (mains_hz,):
-        half_cycle = rate_hz / (2 * nominal_hz)
+    periods = rate_hz / np.array(NOMINAL_HZ)
+    for half_cycle in periods / 2:
         lags = lags[np.abs(lags - np.round(lags / half_cycle) * half_cycle) > 0.7]
-    both = np.array([lags, 2 * lags], np.intp)
-    return both, count / (count - both)
+    cycles = np.minimum(np.round(np.outer(periods, np.arange(1, 6))), count // 2)
+    gains = count / (count - np.arange(count // 2 + 1, dtype=np.float32))
+    return np.array([lags, 2 * lags], np.intp), cycles.astype(np.intp), gains
 
 
 def beat(window: Window) -> float:
-    """How well the envelope repeats, twice over, at a period that is unrelated to the mains."""
+    """How much better the envelope repeats at some other period than at that of the mains."""
     count = len(window.swing) // BLOCK_FRAMES
-    blocks = window.swing[: count * BLOCK_FRAMES].reshape(count, -1).sum(axis=1)
-    size = 1 << (3 * count // 2).bit_length()
-    power = np.square(np.abs(np.fft.rfft(blocks, size, norm="ortho")))
-    echoes = np.fft.irfft(power, size, norm="ortho")
-    lags, gains = _beat_lags(count, window.envelope_rate_hz / BLOCK_FRAMES, None)
+    lags, cycles, gains = _beat_lags(count, window.envelope_rate_hz / BLOCK_FRAMES)
     if not lags.size:
         return 0.0
+    blocks = window.swing[: count * BLOCK_FRAMES].reshape(count, -1) @ _BLOCK_ONES
+    echoes = np.correlate(np.concatenate([blocks, 0 * gains[1:]]), blocks) * gains
     # A slow swell is alike at every lag; a beat is unlike itself in between.
-    rises = (echoes[lags] * gains).min(axis=0) - np.maximum(
-        np.minimum.accumulate(echoes)[lags[0]], 0
-    )
-    return float(rises.max()) / (float(echoes[0]) + 1e-9)
+    troughs = np.maximum(np.minimum.accumulate(echoes), 0)
+    best = float((echoes.take(lags).min(axis=0) - troughs.take(lags[0])).max())
+    at_mains = max(0.0, *(sum(each) / len(each) for each in echoes.take(cycles).tolist()))
+    return (best - at_mains) / (float(echoes[0]) + 1e-9)
 
 
 def unlocked(window: Window) -> float:
@@ -118,7 +118,7 @@ CUES = {
     "tone": Cue(tone, "a steady tone drowns the band", 20.0, 3.0),
     "glide": Cue(glide, "its pitch glides, like a sweep or an animal's call", 0.45, 0.03),
     "slow": Cue(slow, "it swells and fades slowly, like handling noise", 0.35, 0.05),
-    "soft": Cue(soft, "it lacks the sharp onset of an impact", -0.3, 0.1),
+    "soft": Cue(soft, "it lacks the sharp onset of an impact", 0.6, 0.03),
     "beat": Cue(beat, "it beats at a rate unrelated to the mains, like a machine", 0.45, 0.03),
     "unlocked": Cue(unlocked, "it does not follow the mains", -1.5, 0.1),
 }

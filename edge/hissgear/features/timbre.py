@@ -9,7 +9,7 @@ from hissgear.features.blocked import overlapping_rows
 from hissgear.features.mfcc import COEFFICIENT_COUNT, FILTER_COUNT, cepstrum_basis, mel_filters
 from hissgear.features.window import Window
 
-MAX_FRAMES = 24
+MAX_FRAMES = 20
 BAND_COUNT = 16
 MFCC_FEATURE_COUNT = 2 * COEFFICIENT_COUNT
 AUDIO_WIDTH_HZ = 8_000.0
@@ -41,8 +41,7 @@ def _loudest_frames(window: Window, length: int) -> Floats:
     stretch = max(1, len(window.shape) // MAX_FRAMES)
     count = min(MAX_FRAMES, len(window.shape))
     loudest = window.shape[: count * stretch].reshape(count, stretch).argmax(axis=1)
-    hop = round(window.rate_hz / window.envelope_rate_hz)
-    centres = (loudest + np.arange(1, count * stretch + 1, stretch)) * hop
+    centres = (loudest + np.arange(1, count * stretch + 1, stretch)) * window.bank.hop
     starts = np.maximum(np.minimum(centres - length // 2, len(window.samples) - length), 0)
     frames: Floats = overlapping_rows(window.samples, length=length, step=1)[starts]
     return frames

@@ -7,8 +7,9 @@ import numpy as np
 
 from hissgear.arrays import Band, Floats, Indices, Samples
 from hissgear.diagnosis import Indicators
-from hissgear.features.envelope import BandPowers, Focus, band_powers, focus
-from hissgear.features.mains import NOMINAL_HZ, MainsLines, find_mains
+from hissgear.features.envelope import filter_bank
+from hissgear.features.focus import Focus, focus
+from hissgear.features.mains import NOMINAL_HZ, MainsLines, find_mains, line_probes
 from hissgear.features.pulses import Pulses, pulse_frames, pulse_heights
 
 USABLE_SHARE_OF_RATE = 0.48
@@ -35,29 +36,27 @@ class Window:
         self.rate_hz = rate_hz
         self.heard_band_hz = heard_band_hz(band_hz, rate_hz)
         self.stated_mains_hz = stated_mains_hz
+        self.bank = filter_bank(len(samples), rate_hz=rate_hz, band_hz=self.heard_band_hz)
+        self.envelope_rate_hz = rate_hz / self.bank.hop
 
     @cached_property
-    def bands(self) -> BandPowers:
-        return band_powers(self.samples, rate_hz=self.rate_hz, band_hz=self.heard_band_hz)
+    def squares(self) -> Floats:
+        outputs = self.bank.apply(self.samples, self.bank.matrix)
+        return np.square(outputs, out=outputs)
 
     @cached_property
     def focus(self) -> Focus:
-        return focus(self.bands.powers)
-
-    @property
-    def envelope_rate_hz(self) -> float:
-        return self.bands.frame_rate_hz
+        return focus(self.squares, frame_rate_hz=self.envelope_rate_hz)
 
     @cached_property
     def envelope(self) -> Floats:
         """The whole band's short-time RMS, in the signal's unit: what a meter would show."""
-        gains = np.full(len(self.bands.powers), self.bands.power_gain, np.float32)
-        return np.sqrt(gains @ self.bands.powers)  # type: ignore[no-any-return]
+        return np.sqrt(self.squares @ self.bank.power_gains)
 
     @cached_property
     def shape(self) -> Floats:
         """The focused envelope over its mean: free of gain, and largely of the sensor."""
-        amplitudes: Floats = np.sqrt(self.focus.weights @ self.bands.powers + 1e-12)
+        amplitudes: Floats = np.sqrt(self.squares @ self.focus.weights + 1e-12)
         amplitudes *= len(amplitudes) / amplitudes.sum()
         return amplitudes
 
@@ -85,7 +84,7 @@ class Window:
         """The mains frequency that the envelope shows or, failing that, the hum."""
         if self.mains.found:
             return self.mains.nominal_hz
-        baseline = self.bands.baseline
+        baseline = self.bank.apply(self.samples, self.bank.hann)[:, 0]
         hum = find_mains(baseline - baseline.sum() / len(baseline), rate_hz=self.envelope_rate_hz)
         return hum.nominal_hz if hum.found else None
 
@@ -112,17 +111,14 @@ class Window:
         count = len(envelope)
         rms = math.sqrt(float(envelope @ envelope) / count)
         peak = math.sqrt(2) * float(envelope.max())
-        angles = np.arange(count, dtype=np.float32)
-        angles *= 2 * np.pi * self.tracked_mains_hz / self.envelope_rate_hz
-        harmonics = angles * np.array([[1], [2]], np.float32)
-        swing = envelope - envelope.sum() / count
-        lines = np.hypot(np.cos(harmonics) @ swing, np.sin(harmonics) @ swing) * (2 / count)
+        probes = line_probes(count, self.tracked_mains_hz / self.envelope_rate_hz)
+        parts = (probes @ (envelope - envelope.sum() / count)).tolist()
         cycles = count / self.envelope_rate_hz * self.mains_hz
         return Indicators(
             rms=rms,
             peak=peak,
             crest_factor=peak / rms if rms else 0.0,
-            mains_line=float(lines[0]),
-            twice_mains_line=float(lines[1]),
+            mains_line=math.hypot(*parts[:2]),
+            twice_mains_line=math.hypot(*parts[2:]),
             pulses_per_cycle=len(self.pulse_frames) / cycles,
         )

@@ -78,7 +78,7 @@ class Evidence:
     def __init__(self, model: HasRules) -> None:
         self._rules = model.rules
         self._all, self._calm, self._alarms = (_Pool(len(self._rules.labels)) for _ in range(3))
-        self._last: Diagnosis | None = None
+        self._first: Diagnosis | None = None
         self._windows = self._quiet = self._sure_alarms = 0
         self._flags: Counter[str] = Counter()
         self._mains: Counter[float] = Counter()
@@ -86,8 +86,16 @@ class Evidence:
         self._had_burst = False
 
     def add(self, window: Diagnosis) -> None:
-        self._last = window
         self._windows += 1
+        if self._windows == 1:  # a window on its own is its own result
+            self._first = window
+            return
+        if self._first:
+            self._pool(self._first)
+            self._first = None
+        self._pool(window)
+
+    def _pool(self, window: Diagnosis) -> None:
         self._flags.update(window.flags)
         if window.verdict == BAD_SIGNAL:
             return
@@ -106,8 +114,8 @@ class Evidence:
         self._had_burst |= sum(self._recent) >= BURST
 
     def result(self) -> Diagnosis:
-        if self._windows == 1 and self._last:
-            diagnosis = self._last
+        if self._first:
+            diagnosis = self._first
         elif self._all.count:
             diagnosis = self._gathered()
         else:

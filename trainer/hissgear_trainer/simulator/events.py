@@ -85,11 +85,11 @@ def protrusion(rng: Random, duration_s: float, mains_hz: float) -> Events:
 
 def surface(rng: Random, duration_s: float, mains_hz: float) -> Events:
     """Two broad, unequal, unsteady clusters on the rising slopes of the voltage."""
-    share = rng.uniform(0.45, 1.0) if rng.random() < 0.6 else 1.0
+    share = rng.uniform(0.3, 1.0) if rng.random() < 0.6 else 1.0
     activity = _activity(
         rng, _cycles(duration_s, mains_hz), share=share, unrest=rng.uniform(0.1, 0.7)
     )
-    count, spread = log_uniform(rng, 1.5, 60), rng.uniform(0.5, 1.1)
+    count, spread = log_uniform(rng, 1.5, 90), rng.uniform(0.5, 1.1)
     width_deg = rng.uniform(70, 130)
     shape = rng.uniform(1.0, 2.5, 2)
 
@@ -182,7 +182,9 @@ def rattle(rng: Random, duration_s: float, mains_hz: float) -> Events:
     sizes = np.cumprod(rng.uniform(0.4, 1.0, knocks))
     shape = (len(half_cycles), knocks)
     jitter = rng.normal(0.0, log_uniform(rng, 0.003, 0.04), shape)
-    evenness = 1 + rng.uniform(-0.08, 0.08) * (-1) ** half_cycles[:, None]
+    evenness = 1 + rng.uniform(-0.1, 0.1) * (-1) ** half_cycles[:, None]
+    misses = rng.uniform(0.05, 0.5) if rng.random() < 0.25 else 0.0
+    evenness *= rng.random((len(half_cycles), 1)) >= misses
     return Events(
         ((half_cycles[:, None] + offsets + jitter) / (2 * mains_hz)).ravel(),
         (sizes * evenness * rng.lognormal(0.0, rng.uniform(0.05, 0.35), shape)).ravel(),

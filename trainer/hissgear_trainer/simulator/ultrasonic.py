@@ -1,15 +1,20 @@
 """An ultrasonic contact sensor on a tank, and the seven things that it may hear."""
 
-from hissgear.arrays import Samples
+import numpy as np
+
+from hissgear.arrays import Floats, Samples
 from hissgear.diagnosis import NORMAL
 from hissgear_trainer.simulator import events
 from hissgear_trainer.simulator.chain import Site, draw_chain, force, listen, sample_count
 from hissgear_trainer.simulator.chance import Random
 
-LABELS = (NORMAL, "particle", "protrusion", "floating", "surface", "vibration", "interference")
+INTERFERENCE = "interference"
+LABELS = (NORMAL, "particle", "protrusion", "floating", "surface", "vibration", INTERFERENCE)
 BAND_HZ = (20_000.0, 80_000.0)
 RATES_HZ = (96_000, 192_000, 250_000, 384_000)
 SNR_RANGE_DB = (0.0, 30.0)
+MIXED_SHARE = 0.08
+"""Of defects, those heard over some interference. They are defects all the same."""
 
 _SOURCES = {
     "particle": (events.particle,),
@@ -17,7 +22,7 @@ _SOURCES = {
     "floating": (events.floating,),
     "surface": (events.surface,),
     "vibration": (events.rattle,),
-    "interference": (events.rain, events.magnetostriction),
+    INTERFERENCE: (events.rain, events.magnetostriction),
 }
 
 
@@ -41,8 +46,15 @@ def record(
     drive = None
     if label != NORMAL:
         count = sample_count(site, duration_s)
-        source = _SOURCES[label][rng.integers(len(_SOURCES[label]))]
         mains_hz = site.mains_hz + rng.normal(0.0, 0.08)
-        drive = force(site, source(rng, count / site.rate_hz, mains_hz), rng, count)
+
+        def sound_of(name: str) -> Floats:
+            source = _SOURCES[name][rng.integers(len(_SOURCES[name]))]
+            sound = force(site, source(rng, count / site.rate_hz, mains_hz), rng, count)
+            return sound / (float(np.linalg.norm(sound)) + 1e-9)
+
+        drive = sound_of(label)
+        if label != INTERFERENCE and rng.random() < MIXED_SHARE:
+            drive += 10 ** (rng.uniform(-20, -6) / 20) * sound_of(INTERFERENCE)
     level_db = rng.uniform(*SNR_RANGE_DB) if snr_db is None else snr_db
     return listen(site, drive, rng, duration_s=duration_s, snr_db=level_db)
