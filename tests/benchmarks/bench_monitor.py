@@ -72,7 +72,6 @@ def monitor_cost(signal):
                 folder,
             ],
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
             env=os.environ | {"HISSGEAR_HOME": folder},
         ) as monitor,
     ):

@@ -29,10 +29,7 @@ class TerminalView:
         self._is_stale = True
 
     def show(self, update: WindowResult | Event, health: LinkHealth) -> None:
-        if isinstance(update, Event):
-            log = [update.message]
-        else:
-            log = self._note_window(update)
+        log = [update.message] if isinstance(update, Event) else self._note_window(update)
         self._is_stale = bool(health.problem) or (self._is_stale and isinstance(update, Event))
         text = "".join(f"{datetime.now():%H:%M:%S}  {_printable(line)}\n" for line in log)
         if self._live:
