@@ -100,7 +100,8 @@ def _graph(classifier: Classifier, feature_count: int) -> onnx.GraphProto:
 
 
 def _prove(content: bytes, classifier: Classifier, rows: Floats) -> None:
-    found, expected = graph.Graph(content).run(rows), classifier.run(rows)
+    found = graph.Graph(content, feature_count=rows.shape[1]).run(rows)
+    expected = classifier.run(rows)
     for name, ours, theirs in zip(graph.OUTPUTS, found, expected, strict=True):
         if not np.allclose(ours, theirs, rtol=TOLERANCE / 10, atol=TOLERANCE):
             raise ExportError(

@@ -47,7 +47,8 @@ class Description:
         rows, columns = self.map_shape
         label_count = len(self.rules.labels)
         if (
-            len(self.map_classes) != rows * columns
+            min(rows, columns) < 1
+            or len(self.map_classes) != rows * columns
             or not set(self.map_classes) <= set(range(label_count))
             or len(self.self_test.features) != self.recipe.feature_count
             or len(self.self_test.probabilities) != label_count

@@ -48,10 +48,10 @@ class Model:
         self.map_shape = self.description.map_shape
         self.map_labels = tuple(self.labels[index] for index in self.description.map_classes)
         try:
-            self._graph = Graph(content)
+            self._graph = Graph(content, feature_count=self.recipe.feature_count)
         except Exception as error:  # onnxruntime's exceptions share no narrower base
             raise ModelError(
-                f"{name} has a graph that onnxruntime cannot load.\n"
+                f"{name} has a graph that onnxruntime cannot run, or not within its memory limit.\n"
                 "Upgrade onnxruntime, or train the model again."
             ) from error
         self.self_test()

@@ -3,7 +3,9 @@
 A site is drawn with no knowledge of the class, so nothing here can give the class away.
 """
 
+import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import fft, signal
@@ -129,6 +131,13 @@ def _tank_echo(site: Site) -> Floats:
     return echo.astype(np.float32)
 
 
+@lru_cache(maxsize=2)
+def _path_response(site: Site, count: int) -> Floats:
+    relative = fft.rfftfreq(count, 1 / site.rate_hz).astype(np.float32) / site.band_hz[1]
+    absorption = np.exp(-site.absorption_db / 20 * math.log(10) * relative)
+    return fft.rfft(_tank_echo(site), count) * absorption  # type: ignore[no-any-return]
+
+
 def _sensor_response(site: Site, rng: Random, frequencies_hz: Floats) -> Floats:
     recoupling = rng.uniform(0.97, 1.03)
     response = np.zeros(len(frequencies_hz), np.complex64)
@@ -170,9 +179,19 @@ def transmit(site: Site, drive: Floats | None, rng: Random, *, count: int, snr_d
     )
     spectrum = scaled(white_noise(rng, 2 * len(colour)).view(np.complex64) * colour, 1.0)
     if drive is not None:
-        path = fft.rfft(_tank_echo(site), count) * 10 ** (-site.absorption_db / 20 * relative)
+        path = _path_response(site, count)
         spectrum += scaled(fft.rfft(drive, count) * path * sensor, 10 ** (snr_db / 20))
     return _untidy(site, fft.irfft(spectrum, count), rng)
+
+
+def _sines(turns_per_sample: Floats, amplitudes: Floats, rng: Random, count: int) -> Floats:
+    """A sum of sines at random phases. Adding angles in a matrix product spares most of them."""
+    run, steps = 512, 2j * np.pi * turns_per_sample
+    phases = 2j * np.pi * rng.random(len(steps))
+    starts = amplitudes * np.exp(np.arange(0, count, run)[:, None] * steps + phases)
+    within = np.exp(np.arange(run)[:, None] * -steps)
+    pairs = [each.astype(np.complex64).view(np.float32) for each in (starts, within)]
+    return (pairs[0] @ pairs[1].T).ravel()[:count]  # type: ignore[no-any-return]
 
 
 def _untidy(site: Site, samples: Floats, rng: Random) -> Floats:
@@ -181,11 +200,9 @@ def _untidy(site: Site, samples: Floats, rng: Random) -> Floats:
     slow_s, hold = _slow(site, count)
     level = np.exp(site.unsteadiness * wander(rng, slow_s, pace_hz=log_uniform(rng, 0.5, 6)))
     samples *= _held(level, hold, count)
-    times_s = np.arange(count) / site.rate_hz
     hum = [(site.mains_hz * order, site.hum * rng.random() / order) for order in (1, 2, 3)]
-    for frequency_hz, amplitude in [*site.tones, *hum]:
-        turns = frequency_hz * times_s + rng.random()
-        samples += amplitude * np.sin(2 * np.pi * (turns - np.floor(turns)).astype(np.float32))
+    frequencies_hz, amplitudes = np.array([*site.tones, *hum]).T
+    samples += _sines(frequencies_hz / site.rate_hz, amplitudes, rng, count)
     spikes = rng.integers(count, size=rng.poisson(site.spikes_hz * count / site.rate_hz))
     samples[spikes] += rng.normal(0.0, 12.0, len(spikes))
     return samples

@@ -134,12 +134,13 @@ def train(dataset: Dataset, request: Request, *, say: Callable[[str], None]) -> 
     recipe = recipes[choice.view.recipe]
     if choice.view.travels:
         recipe = field.for_envelope_alone(recipe, outline)
+    score = f"{validation.scores.headline()} ({_data_kind(corpus)} data)"
     provenance = Provenance(
         sources=tuple(request.sources),
         recordings=dict(sorted(Counter(entry.label for entry in corpus.entries).items())),
         groups=len({entry.group for entry in corpus.entries} - {None}),
         settings=describe_choice(recipe, classifier),
-        validation=f"{validation.scores.headline()} ({_data_kind(corpus)} data), {validation.split}",
+        validation=f"{score}, {validation.split}",
         fingerprints=fingerprints.pack(each.digest for each in corpus.facts),
     )
     return Trained(
