@@ -61,7 +61,7 @@ def add_windows(db, count):
         with transaction(db, durable=False):
             db.execute(
                 f"{ids} INSERT INTO windows SELECT n, strftime('%Y-%m-%dT%H:%M:%fZ', '2026-01-01',"
-                f" n / 2.0 || ' seconds'), model_id, verdict, NULL"
+                f" (n / 2.0) || ' seconds'), model_id, verdict, NULL"
                 f" FROM ids JOIN windows ON id = n % {real} + 1"
             )
             db.execute(

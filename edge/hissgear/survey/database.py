@@ -1,6 +1,7 @@
 """Opening the survey database, and never writing to one that is not ours to write."""
 
 import itertools
+import json
 import os
 import sqlite3
 import time
@@ -16,6 +17,8 @@ APPLICATION_ID = int.from_bytes(b"HISS")
 DATABASE_NAME = "survey.sqlite"
 CLIPS_FOLDER = "clips"
 BUSY_TIMEOUT_S = 5.0
+MAX_CHECKED_BYTES = 50_000_000
+"""Reading all of a larger database would hold up the start. Its damage is found in use."""
 
 
 class StoreError(HissgearError):
@@ -30,6 +33,10 @@ class NothingStoredError(StoreError):
         )
 
 
+class _FoundDamage(sqlite3.DatabaseError):
+    pass
+
+
 def database_path(data_dir: Path) -> Path:
     return data_dir / DATABASE_NAME
 
@@ -40,10 +47,11 @@ def timestamp(moment: datetime) -> str:
 
 
 def is_damage(error: Exception) -> bool:
-    return _primary_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+    codes = sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB
+    return _primary_code(error) in codes or isinstance(error, _FoundDamage | json.JSONDecodeError)
 
 
-def connect_creating(data_dir: Path) -> sqlite3.Connection:
+def connect_creating(data_dir: Path, *, check: bool = False) -> sqlite3.Connection:
     """For the recorder. SQLite's own errors pass through, so that it can tell them apart."""
     data_dir.mkdir(parents=True, exist_ok=True)
     path = database_path(data_dir)
@@ -54,6 +62,8 @@ def connect_creating(data_dir: Path) -> sqlite3.Connection:
         if _is_blank(db, path):
             db.execute("PRAGMA auto_vacuum = FULL")  # so the file shrinks when the cap makes room
             _create(db)
+        elif check and path.stat().st_size <= MAX_CHECKED_BYTES:
+            _check(db)
         _use_write_ahead_log(db)
     except BaseException:
         db.close()
@@ -74,12 +84,11 @@ def opened(data_dir: Path) -> Iterator[sqlite3.Connection]:
             if _is_blank(db, path):
                 raise NothingStoredError(data_dir)
             yield db
-    except sqlite3.Error as error:
+    except (sqlite3.Error, json.JSONDecodeError) as error:
         if is_damage(error):
             raise StoreError(
                 f"{path} is damaged, or is not a database ({error}).\n"
-                "Restore it from a copy. `hissgear monitor --data-dir` and `hissgear serve` "
-                "set a damaged one aside and start afresh."
+                "Restore it from a copy, or move it and the clips folder away to start afresh."
             ) from error
         raise StoreError(f"{path}: {error}.\nCheck the disk and the permissions.") from error
 
@@ -134,6 +143,11 @@ def _is_blank(db: sqlite3.Connection, path: Path) -> bool:
             f"{path} is another program's database.\nMove it away, or give another --data-dir."
         )
     return not tables
+
+
+def _check(db: sqlite3.Connection) -> None:
+    if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+        raise _FoundDamage("it fails SQLite's integrity check")
 
 
 def _create(db: sqlite3.Connection) -> None:

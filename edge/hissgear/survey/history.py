@@ -51,6 +51,7 @@ class Alarm:
     label: str
     time: str
     model_id: str
+    unit: str
     diagnosis: Diagnosis
 
 
@@ -94,9 +95,10 @@ def newest_alarms(db: sqlite3.Connection, selection: Selection, *, limit: int) -
         f" WHERE {where} ORDER BY alarms.window_id DESC LIMIT ?",
         (*values, limit),
     )
+    results = ((row, json.loads(result)) for *row, result in rows)
     return [
-        Alarm(window_id, label, time, model_id, diagnosis_from_json(json.loads(result)))
-        for window_id, label, time, model_id, result in rows
+        Alarm(window_id, label, time, model_id, result["unit"], diagnosis_from_json(result))
+        for (window_id, label, time, model_id), result in results
     ]
 
 

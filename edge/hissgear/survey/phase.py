@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from hissgear.arrays import Floats, Indices
+from hissgear.features.mains import find_mains
 from hissgear.survey.trace import Trace
 
 PHASE_BINS = 72
 CYCLES_S = (1 / 66, 1 / 45)
 MAX_SYNC_ERROR_TURNS = 0.05
+SEARCH_RATE_HZ = 1500.0
 
 
 @dataclass(frozen=True)
@@ -49,13 +52,18 @@ def relative_clocks(traces: Sequence[Trace]) -> list[Clock]:
     """
     clocks: list[Clock] = []
     template = np.zeros(PHASE_BINS)
-    mains_hz, turns = traces[0].mains_hz, 0.0
+    steady_hz = None if all(trace.mains_is_heard for trace in traces) else _steady_mains_hz(traces)
+    mains_hz, turns = steady_hz or traces[0].mains_hz, 0.0
     for trace in traces:
         if trace.mains_is_heard:
-            mains_hz = trace.mains_hz
+            mains_hz = steady_hz or trace.mains_hz
             cycle = mean_cycle([trace], [Clock(mains_hz, 0.0)])
             match = np.fft.irfft(np.fft.rfft(template) * np.fft.rfft(cycle).conj(), PHASE_BINS)
-            shift = int(match.argmax()) if template.any() else PHASE_BINS // 4 - int(cycle.argmax())
+            shift = int(match.argmax())
+            if not template.any():  # the first goes to 90 degrees, and takes those before it along
+                shift = PHASE_BINS // 4 - int(cycle.argmax())
+                change = shift / PHASE_BINS - turns
+                clocks = [Clock(clock.mains_hz, clock.start_turns + change) for clock in clocks]
             template += np.roll(cycle - cycle.mean(), shift)
             turns = shift / PHASE_BINS
         clocks.append(Clock(mains_hz, turns))
@@ -63,11 +71,26 @@ def relative_clocks(traces: Sequence[Trace]) -> list[Clock]:
     return clocks
 
 
+def _steady_mains_hz(traces: Sequence[Trace]) -> float | None:
+    """From the longest unbroken run, which can show a pattern too faint for any one trace."""
+    starts = [at for at, trace in enumerate(traces) if not (at and trace.follows)]
+    run = max((traces[a:b] for a, b in pairwise([*starts, len(traces)])), key=len)
+    offsets_s = accumulate((trace.duration_s for trace in run[:-1]), initial=0.0)
+    times_s = np.concatenate([t.frame_times_s + at for t, at in zip(run, offsets_s, strict=True)])
+    # Logarithms, so that a few large pulses do not drown the many small ones.
+    swings = [np.log(trace.envelope + 1e-20) for trace in run]
+    weights = np.concatenate([swing - swing.mean() for swing in swings])
+    mains = find_mains(
+        np.bincount((times_s * SEARCH_RATE_HZ).astype(np.intp), weights), rate_hz=SEARCH_RATE_HZ
+    )
+    return mains.tracked_hz if mains.found else None
+
+
 def mean_cycle(traces: Sequence[Trace], clocks: Sequence[Clock]) -> Floats:
     """The envelope's mean in each of PHASE_BINS parts of the cycle."""
     sums, counts = np.zeros(PHASE_BINS), np.zeros(PHASE_BINS)
     for trace, clock in zip(traces, clocks, strict=True):
-        bins = clock.bins(np.arange(1, len(trace.envelope) + 1) / trace.envelope_rate_hz)
+        bins = clock.bins(trace.frame_times_s)
         sums += np.bincount(bins, trace.envelope, PHASE_BINS)
         counts += np.bincount(bins, minlength=PHASE_BINS)
     filled = counts.nonzero()[0]

@@ -125,7 +125,7 @@ def _flight_plot(pattern: Pattern, scale: _PulseScale) -> Plot:
 
 def _draw_pulses(chart: Chart, cells: Cells, columns: int, scale: _PulseScale) -> None:
     if not cells:
-        chart.remark("No separate pulses")
+        chart.remark("No pulses to plot")
         return
     column_span = chart.x_span[1] / columns
     width, height = chart.x(column_span) - chart.x(0), chart.y(0) - chart.y(1)

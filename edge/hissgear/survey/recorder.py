@@ -16,6 +16,7 @@ from hissgear.survey.clips import insert_clips, unbroken_runs, written_clips
 from hissgear.survey.database import (
     StoreError,
     connect_creating,
+    database_path,
     is_damage,
     set_aside,
     timestamp,
@@ -49,7 +50,7 @@ class Recorder:
 
     def __enter__(self) -> Self:
         try:
-            self._connection()
+            self._connection(check=True)
         except PermissionError:
             raise  # a mistake in the command, which waiting does not mend
         except (sqlite3.Error, OSError):
@@ -143,10 +144,12 @@ class Recorder:
             )
             self._events.append(Event("storage_full", message, {}))
 
-    def _connection(self) -> sqlite3.Connection:
+    def _connection(self, *, check: bool = False) -> sqlite3.Connection:
+        if not database_path(self.data_dir).exists():
+            self._close()  # someone has moved or deleted it, and SQLite would write on regardless
         if self._db is None:
             try:
-                self._db = connect_creating(self.data_dir)
+                self._db = connect_creating(self.data_dir, check=check)
             except sqlite3.DatabaseError as error:
                 if not is_damage(error):
                     raise

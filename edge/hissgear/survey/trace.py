@@ -32,6 +32,10 @@ class Trace:
     """Power per hertz, in SPECTRUM_BINS equal bands from 0 to `top_hz`."""
     top_hz: float
 
+    @property
+    def frame_times_s(self) -> Floats:
+        return np.arange(1, len(self.envelope) + 1) / self.envelope_rate_hz
+
 
 def can_trace(samples: Samples) -> bool:
     low, high = float(samples.min()), float(samples.max())

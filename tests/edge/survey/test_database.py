@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -24,9 +25,17 @@ def make_foreign(data_dir):
         db.execute("CREATE TABLE windows (glazing)")
 
 
+def without_table(content, name):
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.deserialize(content[:18] + b"\1\1" + content[20:])  # memory has no write-ahead log
+        [[page]] = db.execute("SELECT rootpage FROM sqlite_master WHERE name = ?", [name])
+    return content[: 4096 * (page - 1)] + bytes(4096) + content[4096 * page :]
+
+
 DAMAGE = {
     "no database at all": lambda content: b"Dear diary" * 50,
     "cut short": lambda content: content[: len(content) // 2],
+    "a table that recording never touches": lambda content: without_table(content, "points"),
     "pages overwritten": lambda content: content[:8192] + b"\xa5" * (len(content) - 8192),
 }
 
@@ -68,6 +77,21 @@ def test_a_damaged_database_is_set_aside_whole_with_its_clips(data_dir, damage):
         folder = data_dir / f"damaged-{round_number}"
         assert (folder / path.name).read_bytes() == damaged
         assert len(list(folder.glob("clips/*.flac"))) == 1
+
+
+def test_a_garbled_row_is_reported_as_damage(data_dir):
+    record(data_dir, quiet())
+    path = database_path(data_dir)
+    path.write_bytes(path.read_bytes().replace(b'"verdict":', b'"verdict"?'))
+    assert "is damaged" in hissgear("history", "--data-dir", data_dir).stderr
+
+
+def test_recording_goes_on_after_the_folder_was_deleted(data_dir):
+    with Recorder(data_dir) as recorder:
+        recorder.record(quiet()[0])
+        shutil.rmtree(data_dir)
+        recorder.record(quiet()[1])
+        assert starts(data_dir) == [quiet()[1].start_sample]
 
 
 def test_reading_creates_nothing(data_dir):

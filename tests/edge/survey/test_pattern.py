@@ -60,6 +60,16 @@ def test_without_sync_a_cluster_stays_sharp_through_drift_and_gaps():
     assert abs(mean_direction(pattern)) > 0.98
 
 
+def test_a_source_too_sparse_for_one_window_still_shows_its_cluster():
+    rng = np.random.default_rng(2)
+    turns = rng.choice(500, 60, replace=False) + rng.normal(0, 0.04, 60)
+    results = windows_of(bursts(turns / 50.17, 10))
+    assert sum(result.diagnosis.mains_hz is not None for result in results) < 5
+    assert abs(mean_direction(pattern_of_windows(results))) > 0.9
+    turns = np.append(turns[turns < 475], np.arange(477, 500))
+    assert abs(mean_direction(pattern_of_windows(windows_of(bursts(turns / 50.17, 10))))) > 0.9
+
+
 def test_pulses_unrelated_to_the_mains_are_not_turned_into_a_cluster():
     times_s = np.random.default_rng(1).uniform(0, 10, 500)
     pattern = pattern_of_windows(windows_of(bursts(times_s, 10)))

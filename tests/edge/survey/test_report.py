@@ -152,6 +152,6 @@ def test_files_get_the_same_plots_of_the_part_that_holds_the_defect(tmp_path, mo
     short, flat = sorted(others, key=lambda article: "flat.wav" in article)
     assert "late &amp; &lt;b&gt;.wav" in late
     assert "2 s from 4 s on" in late
-    assert "No separate pulses" not in late
+    assert "No pulses to plot" not in late
     assert plots_in(late) == plots_in(short) == ["phase", "flight", "spectrum", "map"]
     assert plots_in(flat) == []
