@@ -25,9 +25,14 @@ class Score:
 
     def versus(self, other: "Score") -> str:
         """A comparison in words. Scores whose intervals overlap are level."""
-        if abs(self.mean - other.mean) <= self.margin + other.margin:
-            return "level with"
-        return "above" if self.mean > other.mean else "below"
+        return "above" if self.beats(other) else "below" if other.beats(self) else "level with"
+
+    def beats(self, other: "Score") -> bool:
+        return self.mean - self.margin > other.mean + other.margin
+
+
+def finding(claim: str, ours: str, *, agrees: bool) -> str:
+    return f"**{'Agrees' if agrees else 'Disagrees'}.** The paper {claim}. {ours}."
 
 
 @dataclass(frozen=True)

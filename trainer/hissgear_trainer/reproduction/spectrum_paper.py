@@ -19,7 +19,7 @@ from hissgear.diagnosis import NORMAL
 from hissgear.features.spectrum import Spectrum
 from hissgear.features.window import Window
 from hissgear_trainer.reproduction.records import RECORD_S, Features, Record
-from hissgear_trainer.reproduction.results import Score, Table
+from hissgear_trainer.reproduction.results import Score, Table, finding
 from hissgear_trainer.som import SelfOrganizingMap
 
 PUBLISHED = Score(80.0, 0.0)
@@ -125,46 +125,52 @@ def _detection(trials: list[Trial]) -> Score:
     )
 
 
-def _hardest_class(trials: list[Trial]) -> str:
-    truth = np.concatenate([each.truth for each in trials])
-    recalls = recall_score(truth, np.concatenate([each.verdicts for each in trials]), average=None)
-    return f"`{np.unique(truth)[recalls.argmin()]}` ({recalls.min():.0%} recognised)"
+def _training_s(trials: list[Trial]) -> float:
+    return max(float(np.median([each.training_s for each in trials])), 1e-6)
+
+
+def _findings(trials: Trials, *, simulated: bool) -> Iterator[str]:
+    small, large = (_recognition(trials["80%", name]) for name in (SMALL_MAP, LARGE_MAP))
+    yield finding(
+        "reports about 80%",
+        f"With 80% of the data, the 5x5 map scores {small.versus(PUBLISHED)} that",
+        agrees=not PUBLISHED.beats(small),
+    )
+    yield finding(
+        "finds both sizes alike",
+        f"Here the 10x10 map is {large.versus(small)} the 5x5",
+        agrees=not (large.beats(small) or small.beats(large)),
+    )
+    scarce, network = (_recognition(trials["10%", name]) for name in (LARGE_MAP, NETWORK))
+    yield finding(
+        "finds the map better than back-propagation when data is scarce",
+        f"With 10% of the data, the 10x10 map is {scarce.versus(network)} the network",
+        agrees=scarce.beats(network),
+    )
+    slowness = _training_s(trials["80%", SMALL_MAP]) / _training_s(trials["80%", NETWORK])
+    yield finding(
+        "finds the map much quicker to train",
+        f"Here its online rule takes {slowness:.1f} times as long as the network",
+        agrees=slowness < 1,
+    )
+    if simulated:
+        truth, verdicts = np.hstack([(t.truth, t.verdicts) for t in trials["80%", SMALL_MAP]])
+        hardest = np.unique(truth)[recall_score(truth, verdicts, average=None).argmin()]
+        yield finding(
+            "finds the free particle hardest to recognise",
+            f"The 5x5 map's hardest state is `{hardest}`",
+            agrees=hardest == "free_particle",
+        )
 
 
 def recognition_table(trials: Trials, *, simulated: bool) -> Table:
     names = (SMALL_MAP, LARGE_MAP, NETWORK, LEVEL)
-    scores = {key: _recognition(each) for key, each in trials.items()}
-    conditions = dict.fromkeys(condition for condition, _ in trials)
-    fullest = [trials["80%", name] for name in names]
-    times_s = [np.median([trial.training_s for trial in each]) for each in fullest]
-    small_map = scores["80%", SMALL_MAP]
-    findings = [
-        f"The paper reports about 80%. With 80% of the data, the 5x5 map scores "
-        f"{small_map.versus(PUBLISHED)} that.",
-        "The paper finds both sizes alike. Here the 10x10 map is "
-        f"{scores['80%', LARGE_MAP].versus(small_map)} the 5x5.",
-        "The paper finds the map better than back-propagation when data is scarce. With 10% of "
-        f"the data, the 10x10 map is {scores['10%', LARGE_MAP].versus(scores['10%', NETWORK])} the "
-        "network.",
-        "The paper finds the map much quicker to train. Here its online rule takes "
-        f"{times_s[0] / max(times_s[2], 1e-6):.1f} times as long as the network.",
-    ]
-    if simulated:
-        findings.append(
-            "The paper's hardest state is the free particle. The 5x5 map's hardest is "
-            f"{_hardest_class(fullest[0])}."
-        )
     rows: list[tuple[str | Score, ...]] = [
-        (each, *[scores[each, name] for name in names]) for each in conditions
+        (condition, *[_recognition(trials[condition, name]) for name in names])
+        for condition in dict.fromkeys(condition for condition, _ in trials)
     ]
-    return Table(
-        "Recognition rate, %",
-        simulated,
-        ("Trained on", *names),
-        (
-            *rows,
-            ("80%, normal or abnormal only", *map(_detection, fullest)),
-            ("80%, training time", *(f"{time_s * 1e3:.0f} ms" for time_s in times_s)),
-        ),
-        tuple(findings),
-    )
+    fullest = [trials["80%", name] for name in names]
+    rows.append(("80%, normal or abnormal only", *map(_detection, fullest)))
+    rows.append(("80%, training time", *(f"{_training_s(each) * 1e3:.0f} ms" for each in fullest)))
+    findings = tuple(_findings(trials, simulated=simulated))
+    return Table("Recognition rate, %", simulated, ("Trained on", *names), tuple(rows), findings)

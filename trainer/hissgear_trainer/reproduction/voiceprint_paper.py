@@ -13,7 +13,7 @@ from hissgear.arrays import Floats, Indices
 from hissgear.features.voiceprint import Voiceprint
 from hissgear.features.window import Window
 from hissgear_trainer.reproduction.records import RECORDS_PER_DEFECT, Features, Record
-from hissgear_trainer.reproduction.results import Score, Table
+from hissgear_trainer.reproduction.results import Score, Table, finding
 from hissgear_trainer.reproduction.solvers import compare_solvers
 from hissgear_trainer.svm import SmoSVC, Split, search_margins
 from hissgear_trainer.svm.duels import vote_scores
@@ -119,17 +119,26 @@ def accuracy_table(features: Features, seeds: Iterable[int], *, simulated: bool)
         ("Features", "Random halves", "Another rig" if simulated else "An unseen block"),
         tuple((method, *row) for method, row in scores.items()),
         (
-            f"The paper reports 93.75%. On its split, its settings score {paper.versus(PUBLISHED)} "
-            f"that, and the whole band scores {whole_band.versus(PUBLISHED)} it.",
-            "The paper finds the traditional indicators poor, without a figure. Given to the same "
-            f"SVM, they score {indicators.versus(paper)} its voiceprint.",
+            finding(
+                "reports 93.75%",
+                f"On random halves its band scores {paper.versus(PUBLISHED)} that, and the whole "
+                f"band {whole_band.versus(PUBLISHED)} it",
+                agrees=not PUBLISHED.beats(paper),
+            ),
+            finding(
+                "finds the traditional indicators worse, as read by people",
+                f"Given to the same SVM, they score {indicators.versus(paper)} its voiceprint",
+                agrees=paper.beats(indicators),
+            ),
         ),
     )
 
 
-def solver_table(features: Features, seeds: Iterable[int], *, simulated: bool) -> Table:
-    classes = np.unique(features.labels, return_inverse=True)[1]
-    everything = np.ones(len(classes), bool)
+def _splits_by_size(
+    features: Features, seeds: Iterable[int], *, simulated: bool
+) -> dict[int, list[tuple[Indices, Indices]]]:
+    """The paper's split for each seed, then one each of two larger sizes."""
+    everything = np.ones(len(features.labels), bool)
     splits: dict[int, list[tuple[Indices, Indices]]] = {}
     for seed in seeds:
         train, test = _halves(features, seed, simulated=simulated)
@@ -139,8 +148,13 @@ def solver_table(features: Features, seeds: Iterable[int], *, simulated: bool) -
         if per_class < min(map(len, by_class)):
             train = np.concatenate([rows[:per_class] for rows in by_class])
             splits[len(train)] = [(train, np.setdiff1d(np.flatnonzero(everything), train))]
+    return splits
+
+
+def solver_table(features: Features, seeds: Iterable[int], *, simulated: bool) -> Table:
+    classes = np.unique(features.labels, return_inverse=True)[1]
     rows, speedups, agreement = [], [], []
-    for size, trials in splits.items():
+    for size, trials in _splits_by_size(features, seeds, simulated=simulated).items():
         results = []
         for train, test in trials:
             table = _standardised(features.tables[PAPER], train)
@@ -159,9 +173,16 @@ def solver_table(features: Features, seeds: Iterable[int], *, simulated: bool) -
         ("Training rows", "Trials", "Largest objective gap", "Same verdict", "SMO", "SLSQP"),
         tuple(rows),
         (
-            "The paper finds SMO 11 points more accurate. Here the two agree on "
-            f"{np.mean(agreement):.2%} of verdicts: they solve one convex problem.",
-            f"The paper finds SMO 3 times as fast. Here it is {speedups[0]:.1f} times as fast at "
-            "the paper's size.",
+            finding(
+                "finds SMO 11 points more accurate",
+                f"Here the two solve one convex problem, and share {np.mean(agreement):.2%} of "
+                "their verdicts",
+                agrees=bool(np.mean(agreement) < 0.9),
+            ),
+            finding(
+                "finds SMO faster, by 3 times",
+                f"Here it is {speedups[0]:.1f} times as fast at the paper's size",
+                agrees=bool(speedups[0] > 1),
+            ),
         ),
     )
