@@ -17,6 +17,7 @@ from hissgear.units import hertz
 
 PCM_BITS = {"PCM_U8": 8, "PCM_S8": 8, "PCM_16": 16, "PCM_24": 24, "PCM_32": 32}
 UNKNOWN_FRAMES = 2**63 - 1
+MAX_TAG_BYTES = 4096
 
 
 @contextmanager
@@ -75,6 +76,10 @@ def _wide_traces(path: Path, chunks: Chunks, columns: int, rate_hz: int, width: 
 def _finished(trace: Trace, chunks: Chunks) -> Trace:
     rate_hz = true_rate_hz(chunks.guano, trace.rate_hz or 0)
     notes = [] if chunks.states_length else ["does not state its length, so is read to its end."]
+    if chunks.stray_bytes > MAX_TAG_BYTES:
+        notes.append(
+            f"the last {chunks.stray_bytes:,} bytes, which its header omits, are not read."
+        )
     if rate_hz != trace.rate_hz:
         notes.append(f"time-expanded; its GUANO metadata gives a true rate of {hertz(rate_hz)}.")
     return replace(trace, rate_hz=rate_hz, unit="full scale", notes=tuple(notes))

@@ -87,13 +87,14 @@ def _waveform(file: IO[bytes], size_code: str, file_bytes: int) -> _Waveform:
 def _waveforms(path: Path) -> Iterator[_Waveform]:
     file_bytes = path.stat().st_size
     with path.open("rb") as file:
-        size_code = "Q" if file.read(4).endswith(b"03") else "I"
+        cookie = file.read(4)
+        size_code = "Q" if cookie.endswith(b"03") else "I"
         _, count = _unpack(file, f"<{size_code}I")
         if count > MAX_SEGMENTS:
             raise damaged(".bin", f"it announces {count:,} waveforms")
         for _ in range(count):
             yield _waveform(file, size_code, file_bytes)
-        if file_bytes - file.tell() > struct.calcsize(WAVEFORM_HEADER):
+        if cookie == b"RG01" and file_bytes - file.tell() > struct.calcsize(WAVEFORM_HEADER):
             raise Refusal(
                 "holds more than its header describes, as the early firmware of a Rigol MSO5000 "
                 "writes it, with no true rate or scale.\nUse the scope's CSV export."

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,8 @@ from hissgear.recordings.refusals import (
     library_reading,
     require_loadable,
 )
-from hissgear.recordings.trace import Channels, Numbers, in_pieces
-from hissgear.recordings.variables import Array, Variables, column_of, find_channels, loaded
+from hissgear.recordings.trace import Channels, Numbers
+from hissgear.recordings.variables import Array, Variables, find_channels, loaded
 
 NUMBER_CLASSES = {"double", "single"} | {f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)}
 # Smaller variables are loaded together, in one pass over the file.
@@ -44,32 +45,50 @@ def _flatten(name: str, value: Any) -> Variables:
     return variables
 
 
-def _large_column(path: Path, name: str, index: int) -> Iterator[Numbers]:
-    values = _load(path, [name])[name]
-    if values.dtype.kind == "c":
+def _large_column(path: Path, variable: str, name: str, index: int) -> Iterator[Numbers]:
+    array = _flatten(variable, _load(path, [variable])[variable])[name]
+    if isinstance(array, str) or array.dtype.kind == "c":  # the listing does not tell
         raise iq_record()
-    yield from in_pieces(column_of(values, index))
+    yield from array.column(index)
+
+
+def _let_go(path: Path, variable: str, found: Variables) -> Variables:
+    """Large arrays are loaded again when they are read, so that only one is held at a time."""
+    return {
+        name: replace(item, column=partial(_large_column, path, variable, name))
+        if isinstance(item, Array) and item.length > LARGE_VALUES
+        else item
+        for name, item in found.items()
+    }
+
+
+def _listing(path: Path) -> dict[str, Array | None]:
+    """The variables that may matter; large arrays of numbers are described without loading them."""
+    check_elements(path)
+    with path.open("rb") as file:
+        entries = scipy.io.whosmat(file)
+    listing: dict[str, Array | None] = {}
+    for name, shape, kind in entries:
+        if kind in NUMBER_CLASSES | {"char", "struct", "cell"} and not name.startswith("__"):
+            dtype = np.dtype(kind if kind in NUMBER_CLASSES else object)
+            count = math.prod(map(int, shape))
+            require_loadable(count * dtype.itemsize)
+            is_large = kind in NUMBER_CLASSES and count > LARGE_VALUES
+            column = partial(_large_column, path, name, name)
+            listing[name] = Array(shape, dtype, column) if is_large else None
+    return listing
+
+
+def _variables(path: Path) -> Variables:
+    listing = _listing(path)
+    rest = _load(path, [name for name, array in listing.items() if array is None])
+    variables: Variables = {}
+    for name, array in listing.items():
+        variables |= {name: array} if array else _let_go(path, name, _flatten(name, rest[name]))
+    return variables
 
 
 def read(path: Path) -> Channels:
     with library_reading("MATLAB"):
-        check_elements(path)
-        with path.open("rb") as file:
-            listing = scipy.io.whosmat(file)
-    wanted = {
-        name: (shape, kind)
-        for name, shape, kind in listing
-        if kind in NUMBER_CLASSES | {"char", "struct", "cell"} and not name.startswith("__")
-    }
-    large = {}
-    for name, (shape, kind) in wanted.items():
-        dtype = np.dtype(kind if kind in NUMBER_CLASSES else object)
-        require_loadable(math.prod(map(int, shape)) * dtype.itemsize)
-        if kind in NUMBER_CLASSES and math.prod(shape) > LARGE_VALUES:
-            large[name] = Array(shape, dtype, partial(_large_column, path, name))
-    small = _load(path, [name for name in wanted if name not in large])
-    variables: Variables = {}
-    with library_reading("MATLAB"):
-        for name in wanted:
-            variables |= {name: large[name]} if name in large else _flatten(name, small[name])
+        variables = _variables(path)
     return find_channels(variables)

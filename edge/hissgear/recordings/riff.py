@@ -24,6 +24,7 @@ class Chunks:
     guano: str = ""
     data_start: int = 0
     data_bytes: int = 0
+    stray_bytes: int = 0
     states_length: bool = True
 
 
@@ -41,6 +42,9 @@ def read_chunks(file: IO[bytes]) -> Chunks:
             break
         file.seek(position)
         name, size = struct.unpack(chunks.order + "4sI", file.read(8))
+        if chunks.data_start and not re.fullmatch(rb"[ -~]{4}", name):
+            chunks.stray_bytes = file_bytes - position
+            break
         position += 8
         if name == b"ds64":
             long_data_bytes = int.from_bytes(file.read(16)[8:], "little")

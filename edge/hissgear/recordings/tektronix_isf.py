@@ -25,7 +25,7 @@ from hissgear.recordings.vocabulary import rate_from_step, tidy_unit
 MAX_PREAMBLE_BYTES = 4096
 MAX_CURVES = 16
 # A key may be written in full, or cut down to these letters.
-KEYS = ("BYT_N", "BN_F", "BYT_O", "ENC", "WFI", "NR_P", "PT_F", "XUN", "XIN")
+KEYS = ("BYT_N", "BN_F", "BYT_O", "WFI", "NR_P", "PT_F", "XUN", "XIN")
 SCALE_KEYS = ("YUN", "YMU", "YOF", "YZE")
 CODE_TYPES = {"RI": "i", "RP": "u", "FP": "f"}
 

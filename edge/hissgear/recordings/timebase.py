@@ -39,7 +39,7 @@ def is_count(values: Numbers) -> bool:
         return len(steps) > 1 and bool(np.all(np.abs(steps - steps[0]) < 1e-6 * steps[0]))
 
 
-def _rounding(times: Numbers) -> Numbers:
+def _rounding(times: Numbers, largest: float) -> Numbers:
     """How coarsely each time was printed or stored, judged by the digits that the times use."""
     sample = np.abs(np.concatenate([times[:64], times[-64:]]))
     printed = [f"{time:.{MAX_DIGITS - 1}e}".split("e") for time in sample if time] or [["1", "0"]]
@@ -54,20 +54,21 @@ def _rounding(times: Numbers) -> Numbers:
         return quanta
 
     single_error = np.abs(sample - sample.astype(np.float32))
-    was_single = max(digits) > 6 and np.all(single_error <= 0.51 * last_digit(sample))
-    stored = np.spacing(np.abs(times).astype(np.float32 if was_single else np.float64))
+    was_single = np.all(single_error <= 0.51 * last_digit(sample))
+    # Times near zero are worked out from the record's start, and carry its error.
+    stored = np.spacing(np.float32(largest) if was_single else largest)
     rounding: Numbers = last_digit(times) + 2 * stored
     return rounding
 
 
-def _first_uneven(times: Numbers) -> tuple[int | None, float]:
+def _first_uneven(times: Numbers, largest: float) -> tuple[int | None, float]:
     """Where the steps stray by more than rounding explains, and how large that rounding is."""
     steps = np.diff(times)
     step = (times[-1] - times[0]) / len(steps)
     strays = np.abs(steps - step)
     if strays.max() <= STEP_SLACK * step and len(steps) > 1 / DRIFT_SLACK:
         return None, STEP_SLACK * step
-    rounding = _rounding(times)
+    rounding = _rounding(times, largest)
     coarsest = float(rounding.max())
     step_rounding = np.maximum(rounding[1:], rounding[:-1])
     allowed = step_rounding + STEP_SLACK * step + coarsest / len(steps)
@@ -99,6 +100,15 @@ class _Run:
     steps: int
     span: float
     rounding: float
+    spread: float
+
+
+@dataclass(frozen=True)
+class Step:
+    """In the column's own unit; zero if the times never move. `doubt` is a share of it."""
+
+    size: float
+    doubt: float
 
 
 class Clock:
@@ -110,6 +120,7 @@ class Clock:
         self._restarts: list[tuple[int, float]] = []
         self._last: Numbers = np.empty(0)
         self._count = 0
+        self._largest = 0.0
 
     def add(self, piece: Numbers) -> None:
         with np.errstate(all="ignore"):
@@ -133,10 +144,12 @@ class Clock:
         return [int(index) + 1 for index in np.flatnonzero(times[1:] < times[:-1])]
 
     def _add_run(self, times: Numbers, first: int) -> None:
-        uneven, rounding = _first_uneven(times)
+        self._largest = max(self._largest, abs(times[0]), abs(times[-1]))
+        uneven, rounding = _first_uneven(times, self._largest)
         if uneven is not None:
             raise _uneven(first + uneven, times[uneven])
-        self._runs.append(_Run(first, times[0], len(times) - 1, times[-1] - times[0], rounding))
+        steps, span = np.diff(times), times[-1] - times[0]
+        self._runs.append(_Run(first, times[0], len(steps), span, rounding, np.ptp(steps)))
 
     def segment_lengths(self) -> tuple[int, ...]:
         edges = [0, *(sample for sample, _ in self._restarts), self._count]
@@ -145,14 +158,15 @@ class Clock:
             raise _uneven(*self._restarts[0])
         return lengths
 
-    def step(self) -> float:
-        """In the column's own unit; zero if the times never move."""
-        step = sum(run.span for run in self._runs) / max(1, sum(run.steps for run in self._runs))
+    def step(self) -> Step:
+        span = sum(run.span for run in self._runs)
+        step = span / max(1, sum(run.steps for run in self._runs))
         for run in self._runs:
             slack = 2 * run.rounding + step * (STEP_SLACK + DRIFT_SLACK * run.steps)
             if abs(run.span - step * run.steps) > slack:
                 raise _uneven(run.first_sample, run.first_time)
-        return float(step)
+        spread = max((run.spread for run in self._runs), default=0.0)
+        return Step(float(step), float(spread / span) if span > 0 else 0.0)
 
 
 @dataclass(frozen=True)
@@ -162,16 +176,19 @@ class Rate:
     notes: tuple[str, ...] = ()
 
 
-def settle_rate(step: float, *, unit_s: float | None, header_hz: float | None) -> Rate:
+def settle_rate(step: Step, *, unit_s: float | None, header_hz: float | None) -> Rate:
     """From the step of a time column, its unit in seconds if it has one, and any stated rate."""
-    if step <= 0 or (unit_s is None and step > 1 - STEP_SLACK):  # whole numbers count something
+    is_row_number = unit_s is None and step.size > 1 - STEP_SLACK
+    if is_row_number or (header_hz and step.size <= 0):
         return Rate(header_hz)
-    column_hz = rate_from_step(step * (unit_s or 1.0))
+    if step.size <= 0 or (header_hz is None and step.doubt > STEP_SLACK):
+        return Rate(None, notes=("its times have too few digits to give the rate.",))
+    column_hz = rate_from_step(step.size * (unit_s or 1.0))
     if header_hz is None:
         return Rate(column_hz, assumes_seconds=unit_s is None)
     units = [1.0] if unit_s else [1.0, 1e3, 1e6, 1e9]
     mismatch = min(abs(column_hz * unit / header_hz - 1) for unit in units)
-    if mismatch < DRIFT_SLACK or (unit_s is None and mismatch < STEP_SLACK):
+    if mismatch < step.doubt + (DRIFT_SLACK if unit_s else STEP_SLACK):
         return Rate(header_hz)
     if mismatch < STEP_SLACK:  # the header is rounded
         return Rate(column_hz)

@@ -11,11 +11,12 @@ import numpy as np
 from hissgear.recordings import vocabulary as words
 from hissgear.recordings.packed import integer_limits
 from hissgear.recordings.refusals import MAX_CHANNELS, Refusal, iq_record, not_a_waveform
-from hissgear.recordings.timebase import Clock, Rate, is_count, is_ramp, settle_rate
+from hissgear.recordings.timebase import Clock, Rate, Step, is_count, is_ramp, settle_rate
 from hissgear.recordings.trace import Channels, Numbers, Trace, in_pieces
 
 UNIT_KEYS = ("verticalunits", "yunits", "yunit", "units", "unit")
 TIME_UNIT_KEYS = ("horizontalunits", "xunits", "xunit", "timeunits", "timeunit")
+MAX_SHAFT_RATE = 999
 SIGNAL_NAMES = {"data", "signal", "samples", "waveform", "voltage", "volts"}
 
 
@@ -156,10 +157,11 @@ def _setting(signal: _Column, variables: Variables, keys: tuple[str, ...]) -> st
 
 def _stated_rates_hz(signal: _Column, variables: Variables) -> list[float]:
     settings = {name: item for name, item in variables.items() if isinstance(item, str)}
-    # A bare `rate` may be a shaft's, so it counts only where nothing else states one.
-    for prefix in ("", "sample"):
+    # A bare `rate` may be a shaft's, so it counts only if it is high and nothing else states one.
+    for prefix, lowest_hz in (("", 0), ("sample", MAX_SHAFT_RATE)):
         rates = {n: words.stated_rate_hz(prefix + _leaf(n), text) for n, text in settings.items()}
-        if found := _nearest(signal, {name: rate for name, rate in rates.items() if rate}):
+        credible = {name: rate for name, rate in rates.items() if rate and rate > lowest_hz}
+        if found := _nearest(signal, credible):
             return found
     return []
 
@@ -181,10 +183,10 @@ def _rate(signal: _Column, axes: list[_Column], variables: Variables) -> Rate:
         rates.append(settle_rate(_step(axis), unit_s=unit_s, header_hz=header_hz))
     clash = f"its variables state different rates ({stated}), so none is used."
     fallback = Rate(header_hz, notes=(clash,) if stated and not agreed else ())
-    return next((rate for rate in rates if rate.hz), fallback)
+    return next((rate for rate in rates if rate.hz or rate.notes), fallback)
 
 
-def _step(axis: _Column) -> float:
+def _step(axis: _Column) -> Step:
     clock = Clock()
     for piece in axis.pieces():
         clock.add(piece)

@@ -30,7 +30,7 @@ INDEX = re.compile(r"index|idx|sequence|seq|sample(no|nr|num|number|index)|row|u
 RATE = re.compile(r"fs|sr|sfreq|srate|fsamp(le)?|samp(le|ling)?(rate|freq|frequency)|采样[频]?率")
 INTERVAL = re.compile(
     r"dt|delta[tx]|t(inc|interval)|xinc(r|rement)?|increment|signalresolution"
-    r"|(samp(le|ling)|time)(interval|period|step)|samplingtime"
+    r"|(samp(le|ling)|time)(interval|period|step)"
 )
 MAX_NAME_LETTERS = 100
 NUMBER = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"

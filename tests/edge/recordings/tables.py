@@ -53,6 +53,8 @@ LAYOUTS = {
     + rows("{n},{a:.4e},"),
     "rigol tinc": "CH1(V),CH2(V),t0 =-8e-05, tInc = 4e-06,\n" + rows("{a:+.6E},{b:+.6E},,"),
     "rigol tinc with unit": "CH1V,t0 = -8e-05s, tInc = 4e-06s,\n" + rows("{a:+.6E},,"),
+    "rigol ds1000": "Time,X(CH1),X(CH2)\nSecond,Volt,Volt\n" + rows("{t:.7e},{a},{b}"),
+    "through a spreadsheet": "Sample Interval,4.00E-06\nTime (s),U (V)\n" + rows("{t:.2E},{a}"),
     "rigol dho": "Time(s),CH1V,CH2V\n" + rows("{t:e},{a:e},{b:e}"),
     "rigol quoted": '"Number of Data points =",300,\n"Sampling Frequency (Hz)=",250000,\n'
     '"Time (s)","Voltage (V)","Voltage (V)"\n' + rows("{t:G},{a},{b}"),

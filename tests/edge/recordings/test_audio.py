@@ -103,3 +103,10 @@ def test_pcm_of_more_than_32_bits(tmp_path, width, magic, order):
     recording, values = read_all(tmp_path / "a.wav", channel="2")
     assert recording.rate_hz == 8000
     np.testing.assert_array_equal(values, volts(noise(seed=2)))
+
+
+def test_samples_that_the_header_omits_are_reported(tmp_path):
+    path = tmp_path / "a.wav"
+    wav(path, noise(), 96_000)
+    path.write_bytes(path.read_bytes() + noise(5000, 1).tobytes())
+    assert "last 10,000 bytes" in open_recording(path).notes[0]

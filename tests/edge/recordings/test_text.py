@@ -87,8 +87,9 @@ def test_table_as_people_save_it(
         rows("{a}").replace("-", "\u2212"),
         "Time (fortnights),U\n" + rows("{t:e},{a}"),
         "time,U\n" + rows("{us:.0f},{a}"),
+        rows("{t:.3f},{a}"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_tables_that_state_no_rate(save, text):
     recording, values = read_all(save(text))

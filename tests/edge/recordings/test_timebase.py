@@ -37,7 +37,7 @@ def test_rounding_is_not_unevenness(rate_hz, start_s, style, single, piece_size)
     times = printed(exact.astype(np.float32).astype(float) if single else exact, style)
     assume(len(np.unique(times)) > 30)
     error = 2 * np.abs(times - exact).max() / (COUNT - 1)
-    assert clock_of(times, piece_size).step() == pytest.approx(1 / rate_hz, abs=error + 1e-15)
+    assert clock_of(times, piece_size).step().size == pytest.approx(1 / rate_hz, abs=error + 1e-15)
 
 
 @settings(max_examples=200)
@@ -76,3 +76,8 @@ def test_ramps():
         assert is_ramp(clock)
     for signal in (np.sin(counts / 9), np.zeros(500), counts > 250, np.full(500, np.nan)):
         assert not is_ramp(signal)
+
+
+def test_times_worked_out_in_single_precision():
+    times = np.float32(-2.6e-3) + np.arange(500_000, dtype=np.float32) * np.float32(1e-8)
+    assert clock_of(times, 30_000).step().size == pytest.approx(1e-8, rel=1e-5)

@@ -55,7 +55,9 @@ def test_rate_from_a_variable(save, timing):
     np.testing.assert_array_equal(values, SIGNAL)
 
 
-@pytest.mark.parametrize("timing", [{}, {"n": np.arange(600)}, {"fs": 1e3, "sr": 2e3}, {"rpm": 50}])
+@pytest.mark.parametrize(
+    "timing", [{}, {"n": np.arange(600)}, {"fs": 1e3, "sr": 2e3}, {"rate": 25}]
+)
 def test_no_rate(save, timing):
     recording = open_recording(save(**timing, y=SIGNAL))
     assert (recording.rate_hz, recording.channels) == (None, ("y",))
@@ -102,9 +104,11 @@ def test_cell_array(tmp_path):
     assert open_recording(tmp_path / "a.mat").channels == ("runs.1", "runs.3")
 
 
-def test_large_matlab_variable(tmp_path):
+@pytest.mark.parametrize("in_structure", [False, True])
+def test_large_matlab_variable(tmp_path, in_structure):
     codes = noise(1_100_000)
-    savemat(tmp_path / "a.mat", {"A": codes, "Tinterval": 1e-6})
+    variables = {"A": codes, "Tinterval": 1e-6}
+    savemat(tmp_path / "a.mat", {"run": variables} if in_structure else variables)
     np.testing.assert_array_equal(read_all(tmp_path / "a.mat")[1], codes)
 
 

@@ -107,7 +107,11 @@ def _headings(above: list[list[str]], positions: list[int]) -> list[tuple[str, s
         return [words.split_unit(name) for name in lower]
     names = [words.split_unit("" if name.lower() == "source" else name) for name in upper]
     units = [unit.strip(" ()[]-") for unit in lower]
-    return [(name, unit or own) for (name, own), unit in zip(names, units, strict=True)]
+    # With a unit of its own below it, `X(CH1)` is all name.
+    return [
+        (whole if own and unit and own != unit else name, unit or own)
+        for whole, (name, own), unit in zip(upper, names, units, strict=True)
+    ]
 
 
 def _is_setting(cells: list[str]) -> bool:

@@ -18,7 +18,7 @@ from hissgear.recordings.refusals import (
     truncated,
 )
 from hissgear.recordings.text.dialect import OVER_RANGE
-from hissgear.recordings.text.layout import Column, Layout, find_layout
+from hissgear.recordings.text.layout import SAMPLE_ROWS, Column, Layout, find_layout
 from hissgear.recordings.text.rows import Rows
 from hissgear.recordings.text.settings import Settings
 from hissgear.recordings.timebase import (
@@ -59,7 +59,12 @@ def _is_axis(column: Column, *, is_alone: bool, time_is_known: bool) -> bool:
         return is_named and is_ramp(column.first_values)
     if is_named or re.fullmatch(r"ch(annel)?\w{1,2}", name) or re.fullmatch(r"m?v(olts?)?", unit):
         return is_named
-    return (is_count if time_is_known else is_ramp)(column.first_values)
+    if time_is_known:
+        return is_count(column.first_values)
+    # Times with few digits stand still for many rows.
+    values = column.first_values
+    never_falls = len(values) >= SAMPLE_ROWS and bool(np.all(values[1:] >= values[:-1]))
+    return is_ramp(values) or (never_falls and column.position == 0 and not name)
 
 
 def _split(layout: Layout) -> tuple[list[Column], list[Column]]:
