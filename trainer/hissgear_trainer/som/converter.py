@@ -1,5 +1,6 @@
 """The map as an ONNX graph, with the outputs `label`, `winner` and `distances` (rows, neurons)."""
 
+import numpy as np
 from skl2onnx.common.data_types import FloatTensorType, Int64TensorType
 
 from hissgear_trainer.onnx_nodes import Nodes, register_classifier
@@ -11,10 +12,8 @@ def _write_graph(nodes: Nodes, som: SelfOrganizingMap, rows: str) -> list[str]:
     signed = nodes.squared_distances(rows, nodes.matrix(stored), origin=stored.middle)
     squared = nodes.add("Abs", signed)
     winners = _first_lowest(nodes, squared)
-    labels = nodes.labels(
-        som.classes_,
-        nodes.add("Gather", som.classes_.searchsorted(som.neuron_labels_).astype("int32"), winners),
-    )
+    neuron_classes = som.classes_.searchsorted(som.neuron_labels_).astype(np.int32)
+    labels = nodes.labels(som.classes_, nodes.add("Gather", neuron_classes, winners))
     return [labels, winners, nodes.single(nodes.add("Sqrt", squared))]
 
 

@@ -24,7 +24,7 @@ TIE_SHARE = 1e-12
 It is far above rounding, so every runtime picks the same one of two equal neurons.
 """
 
-_RULES = {"batch": (train_batch, 20), "online": (train_online, 200)}
+_RULES = {"batch": (train_batch, 12), "online": (train_online, 200)}
 _COUNT = Interval(Integral, 1, None, closed="left")
 
 
@@ -32,7 +32,7 @@ class SelfOrganizingMap(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A Kohonen map whose neurons carry labels. A row gets the label of its nearest neuron.
 
     - `rule`: "online" is Kohonen's row-by-row rule; "batch" is much faster.
-    - `epochs`: by default 20 for the batch rule and 200 for the online rule.
+    - `epochs`: by default 12 for the batch rule and 200 for the online rule.
     - `labelling`: "nearest" gives a neuron the label of its nearest training row; "majority" gives
       it the commonest label among the rows it wins, and the nearest row's if it wins none.
     - `lvq_epochs`: passes of supervised fine-tuning, after labelling.

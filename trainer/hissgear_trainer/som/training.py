@@ -9,7 +9,9 @@ from hissgear_trainer.som.grid import Shape, positions, steps_apart
 
 _FIRST_GAIN = 0.9
 _FIRST_LVQ_GAIN = 0.05
-_LAST_WIDTH = 0.4
+_LAST_WIDTH = 0.25
+_ORDERED_WIDTH = 0.5
+"""Once the neighbourhood is this narrow, the map's order is settled and only the fit improves."""
 _ROWS_PER_NEURON = (10, 100)
 
 
@@ -56,8 +58,26 @@ def train_batch(rows: Floats, shape: Shape, *, epochs: int, rng: RandomState) ->
     for width, size in zip(widths, sample_sizes.astype(int), strict=True):
         start = rng.randint(max(len(rows) - size, 0) + 1)
         sample = rows[start : start + size]
-        weights = _neighbourhood_means(sample, nearest(sample, weights), squared_apart / width**2)
+        winners = nearest(sample, weights)
+        if width < _ORDERED_WIDTH:
+            _employ_idle(sample, weights, winners, squared_apart)
+        weights = _neighbourhood_means(sample, winners, squared_apart / width**2)
     return weights
+
+
+def _employ_idle(rows: Floats, weights: Floats, winners: Indices, squared_apart: Indices) -> None:
+    """Hand each neuron that wins nothing a badly fitted row from a neuron near it, in `winners`."""
+    counts = np.bincount(winners, minlength=len(weights))
+    if counts.all():
+        return
+    offsets = rows - weights[winners]
+    errors = np.vecdot(offsets, offsets)
+    for idle in np.flatnonzero(counts == 0):
+        appeal = (counts > 1) / np.maximum(squared_apart[idle], 2)
+        gains = errors * appeal[winners]
+        if gains[row := gains.argmax()] > 0:
+            counts[winners[row]] -= 1
+            winners[row] = idle
 
 
 def _principal_plane(rows: Floats, shape: Shape) -> Floats:
@@ -71,14 +91,16 @@ def _principal_plane(rows: Floats, shape: Shape) -> Floats:
 
 
 def _neighbourhood_means(rows: Floats, winners: Indices, squared_widths_apart: Floats) -> Floats:
-    hits = np.zeros((len(squared_widths_apart), len(rows)), rows.dtype)
-    hits[winners, np.arange(len(rows))] = 1
-    counts = np.bincount(winners, minlength=len(hits))
+    counts = np.bincount(winners, minlength=len(squared_widths_apart))
+    sums = np.zeros((len(counts), rows.shape[1]), rows.dtype)
+    hit_by = np.eye(len(counts), dtype=rows.dtype)
+    for chunk in chunks(len(rows), width=len(counts)):
+        sums += hit_by[winners[chunk]].T @ rows[chunk]
     # Measured from the nearest neuron with a hit, so that far from all of them nothing underflows.
     apart = squared_widths_apart[:, counts > 0]
     pull = np.exp(np.maximum((apart.min(axis=1, keepdims=True) - apart) / 2, -30))
     pull /= (pull @ counts[counts > 0])[:, None]
-    means: Floats = pull.astype(rows.dtype) @ (hits @ rows)[counts > 0]
+    means: Floats = pull.astype(rows.dtype) @ sums[counts > 0]
     return means
 
 

@@ -22,7 +22,7 @@ def _kernel_sums(nodes: Nodes, machine: SmoSVC, rows: str) -> str:
         centres = nodes.matrix(machine.reduced_.centres)
         coefficients = nodes.matrix(machine.reduced_.coefficients)
     else:
-        centres = nodes.double(machine.support_vectors_.astype(np.float32))
+        centres = nodes.constant(machine.support_vectors_)
         coefficients = nodes.constant(machine.pair_coefficients_)
     origin = machine.support_vectors_.mean(axis=0).astype(np.float32)
     distances = nodes.squared_distances(rows, centres, origin=origin)

@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from hissgear.arrays import Floats, Indices
-from hissgear_trainer.svm.duels import Tournament, play, vote_scores
+from hissgear_trainer.svm.duels import Outcome, Tournament, play, vote_scores
 from hissgear_trainer.svm.kernel import kernel_sums
 from hissgear_trainer.svm.reduction import Reduced, reduce_machine
 from hissgear_trainer.svm.solver import STEP_LIMIT
@@ -79,10 +79,26 @@ class SmoSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         rows, classes = rows[originals], classes[originals]
         self.class_weight_ = self._class_weights(classes, weights)
         self.gamma_ = self._gamma(rows, weights)
-        self._train(rows, classes, weights * self.class_weight_[classes], originals)
-        self.reduced_: Reduced | None = None
-        if self.max_support_vectors is not None and self.gamma_ is not None:
-            self._reduce(rows, self.gamma_, self.max_support_vectors)
+        origin = rows.mean(axis=0)
+        (outcome,) = play(
+            [
+                Tournament(
+                    rows - origin, classes, weights * self.class_weight_[classes], self.gamma_
+                )
+            ],
+            class_count=len(self.classes_),
+            costs=np.array([self.C], np.float64),
+            tolerance=self.tol,
+            step_limit=self.max_iter,
+        )
+        self._keep(outcome, rows, classes, originals)
+        if self.gamma_ is None:
+            # The solver's margins use -|x - v|^2 / 2 in place of the product of x and v.
+            offsets = self.support_vectors_ - origin
+            surplus = np.vecdot(offsets, origin + offsets / 2)
+            self.pair_intercepts_ -= surplus @ self.pair_coefficients_
+        elif self.max_support_vectors is not None:
+            self._reduce(outcome, rows, self.gamma_, self.max_support_vectors)
         return self
 
     def pair_margins(self, X: ArrayLike) -> Floats:
@@ -151,15 +167,7 @@ class SmoSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         spread = np.average(np.square(rows - mean).sum(axis=1), weights=weights)
         return float(1 / spread) if spread else 1.0
 
-    def _train(self, rows: Floats, classes: Indices, weights: Floats, originals: Indices) -> None:
-        origin = rows.mean(axis=0)
-        (outcome,) = play(
-            [Tournament(rows - origin, classes, weights, self.gamma_)],
-            class_count=len(self.classes_),
-            costs=np.array([self.C], np.float64),
-            tolerance=self.tol,
-            step_limit=self.max_iter,
-        )
+    def _keep(self, outcome: Outcome, rows: Floats, classes: Indices, originals: Indices) -> None:
         order = np.lexsort((originals[outcome.support], classes[outcome.support]))
         support = outcome.support[order]
         self.support_ = originals[support]
@@ -168,18 +176,14 @@ class SmoSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.support_vectors_: Floats = rows[support]
         self.pair_coefficients_: Floats = outcome.coefficients[order, 0]
         self.pair_intercepts_: Floats = outcome.intercepts[0]
-        if self.gamma_ is None:
-            # The solver's margins use -|x - v|^2 / 2 in place of the product of x and v.
-            offsets = self.support_vectors_ - origin
-            surplus = np.vecdot(offsets, origin + offsets / 2)
-            self.pair_intercepts_ -= surplus @ self.pair_coefficients_
+        self.reduced_: Reduced | None = None
 
-    def _reduce(self, rows: Floats, gamma: float, budget: int) -> None:
+    def _reduce(self, outcome: Outcome, rows: Floats, gamma: float, budget: int) -> None:
         self.reduced_ = reduce_machine(
             rows,
-            self.support_vectors_,
-            self.pair_coefficients_,
-            self.pair_intercepts_,
+            rows[outcome.support],
+            outcome.coefficients[:, 0],
+            outcome.intercepts[0],
             gamma=gamma,
             budget=budget,
         )
