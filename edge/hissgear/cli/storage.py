@@ -2,31 +2,24 @@
 
 from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
-from typing import Any
 
 import click
 
 from hissgear.cli.options import PositiveNumber
 
 
-class Moment(click.ParamType):
+def _moment(context: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
     """An ISO date or time, in UTC unless it says otherwise."""
-
-    name = "time"
-
-    def __init__(self, *, ends_period: bool) -> None:
-        self._ends_period = ends_period
-
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> datetime:
-        try:
-            moment = datetime.fromisoformat(value)
-            if self._ends_period and len(value) <= len(date.min.isoformat()):
-                moment += timedelta(days=1)  # until a day means through it
-            return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-        except (ValueError, OverflowError):
-            self.fail(f"{value!r} is no time. Write 2026-03-31 or 2026-03-31T14:00.", param, ctx)
+    if text is None:
+        return None
+    try:
+        moment = datetime.fromisoformat(text)
+        if option.name == "until" and len(text) <= len(date.min.isoformat()):
+            moment += timedelta(days=1)  # until a day means through it
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError):
+        message = f"{text!r} is no time. Write 2026-03-31 or 2026-03-31T14:00."
+        raise click.BadParameter(message) from None
 
 
 max_storage_option = click.option(
@@ -41,9 +34,9 @@ max_storage_option = click.option(
 def selection_options(command: Callable[..., None]) -> Callable[..., None]:
     """--substation, --point, --since and --until."""
     for option in (
-        click.option("--until", type=Moment(ends_period=True), help="Up to this date or time."),
+        click.option("--until", callback=_moment, metavar="TIME", help="Up to this date or time."),
         click.option(
-            "--since", type=Moment(ends_period=False), help="From this date or time (UTC) on."
+            "--since", callback=_moment, metavar="TIME", help="From this date or time (UTC) on."
         ),
         click.option("--point", metavar="TEXT", help="Only points whose name holds this text."),
         click.option("--substation", metavar="NAME", help="Only this substation."),

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -19,6 +18,12 @@ CLIPS_FOLDER = "clips"
 BUSY_TIMEOUT_S = 5.0
 MAX_CHECKED_BYTES = 50_000_000
 """Reading all of a larger database would hold up the start. Its damage is found in use."""
+_CANNOT_WRITE = (
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_READONLY,
+)
 
 
 class StoreError(HissgearError):
@@ -77,10 +82,8 @@ def opened(data_dir: Path) -> Iterator[sqlite3.Connection]:
     path = database_path(data_dir)
     if not path.exists():
         raise NothingStoredError(data_dir)
-    # SQLite cannot read a write-ahead database on read-only media unless told that it is final.
-    is_final = not os.access(data_dir, os.W_OK) and not Path(f"{path}-wal").exists()
     try:
-        with closing(_connect(path, "immutable=1" if is_final else "mode=rw")) as db:
+        with closing(_connect_existing(path)) as db:
             if _is_blank(db, path):
                 raise NothingStoredError(data_dir)
             yield db
@@ -124,6 +127,23 @@ def _connect(path: Path, mode: str) -> sqlite3.Connection:
     )
     db.row_factory = sqlite3.Row
     db.execute("PRAGMA foreign_keys = ON")
+    return db
+
+
+def _connect_existing(path: Path) -> sqlite3.Connection:
+    """Reading needs a scratch file, which a full or read-only disk refuses.
+
+    SQLite does without one when told that the file is final, as it is while its log is empty.
+    """
+    db = _connect(path, "mode=rw")
+    try:
+        db.execute("PRAGMA user_version")
+    except sqlite3.Error as error:
+        db.close()
+        log = Path(f"{path}-wal")
+        if _primary_code(error) not in _CANNOT_WRITE or (log.exists() and log.stat().st_size):
+            raise
+        return _connect(path, "mode=ro&immutable=1")
     return db
 
 

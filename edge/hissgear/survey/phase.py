@@ -80,9 +80,8 @@ def _steady_mains_hz(traces: Sequence[Trace]) -> float | None:
     # Logarithms, so that a few large pulses do not drown the many small ones.
     swings = [np.log(trace.envelope + 1e-20) for trace in run]
     weights = np.concatenate([swing - swing.mean() for swing in swings])
-    mains = find_mains(
-        np.bincount((times_s * SEARCH_RATE_HZ).astype(np.intp), weights), rate_hz=SEARCH_RATE_HZ
-    )
+    gridded = np.bincount((times_s * SEARCH_RATE_HZ).astype(np.intp), weights).astype(np.float32)
+    mains = find_mains(gridded, rate_hz=SEARCH_RATE_HZ)
     return mains.tracked_hz if mains.found else None
 
 

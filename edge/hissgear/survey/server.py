@@ -108,7 +108,7 @@ def _listen(host: str, port: int) -> socket.socket:
 @contextmanager
 def _serving(app: Flask, listener: socket.socket) -> Iterator[None]:
     """Waitress buffers each answer, so a slow browser holds a socket and never a thread."""
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    logging.getLogger("waitress").setLevel(logging.ERROR)
     channels: dict[int, Any] = {}
     server: Any = create_server(
         app,

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from hissgear.survey import server
 from tests.edge.survey.rig import TIMEOUT_S, Sensor, running_unit, saved
 from tests.edge.survey.signals import discharges, hiss
 
@@ -99,10 +100,13 @@ def test_a_survey_from_background_to_report(page, data_dir, patient, size):
     assert all(url.startswith((unit.address, "data:")) for url in requested)
 
 
-def test_the_page_says_when_the_sensor_and_then_the_unit_are_gone(page, data_dir):
+def test_a_phone_needs_the_token_and_is_told_when_the_data_is_stale(page, data_dir, monkeypatch):
+    monkeypatch.setattr(server, "needs_token", lambda host: True)  # as on a hotspot
     with running_unit(data_dir, Sensor(hiss(2)), speed=2) as unit:
+        assert page.goto(unit.address.partition("?")[0]).status == 401
         page.goto(unit.address)
         expect(page.locator("#reading h1")).to_have_text("no discharge heard")
+        assert "token" not in page.url
         unit.unplug()
         expect(page.locator("#reading h1")).to_have_text("No signal")
         look(page, "no-signal")

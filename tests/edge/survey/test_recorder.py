@@ -3,6 +3,7 @@ import sqlite3
 import time
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -37,7 +38,8 @@ def no_room_beyond(size_bytes):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size_bytes, limits[1]))
     try:
-        yield
+        with mock.patch("sys.dont_write_bytecode", True):  # or an import leaves half a .pyc
+            yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
@@ -118,6 +120,13 @@ def test_a_full_disk_is_reported_once_and_recording_resumes(data_dir, stored_bef
     recorder.__exit__()
     assert (resumed.kind, resumed.details) == ("recording", {"missed_windows": 5})
     assert starts(data_dir) == [r.start_sample for r in (*results[:stored_before], results[-1])]
+
+
+def test_what_was_stored_can_still_be_read_on_a_full_disk(data_dir):
+    record(data_dir, quiet())
+    with no_room_beyond(100):
+        assert record(data_dir, quiet()) == ["not_recording"]
+        assert len(starts(data_dir)) == len(quiet())
 
 
 def test_an_alarm_is_kept_when_there_is_no_room_for_its_clip(data_dir):
