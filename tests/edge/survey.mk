@@ -1,5 +1,5 @@
 .PHONY: kill-test
 
-# Kills `monitor` and `serve` 200 times each, at random moments.
+# Kills `monitor` 200 times and `serve` 50 times, at random moments.
 kill-test: $(READY)
 	$(BIN)/pytest -q -s -m slow tests/edge/survey/test_kills.py

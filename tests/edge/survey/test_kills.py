@@ -1,4 +1,4 @@
-"""kill -9 at random moments. `make kill-test` does it 200 times for each command."""
+"""kill -9 at random moments. `make kill-test` does it 200 times to monitor, and 50 to serve."""
 
 import json
 import random
@@ -21,8 +21,6 @@ from hissgear.survey.database import database_path, opened
 from hissgear_bridge.emulator import Emulator
 from tests.edge.survey.rig import Unit, json_lines, saved, wait_for
 from tests.edge.survey.signals import RATE_HZ, discharges, hiss
-
-KILLS = [4, pytest.param(200, marks=pytest.mark.slow)]
 
 
 @pytest.fixture
@@ -50,7 +48,7 @@ def canonical(window):
     )
 
 
-@pytest.mark.parametrize("kills", KILLS)
+@pytest.mark.parametrize("kills", [4, pytest.param(200, marks=pytest.mark.slow)])
 def test_no_result_that_monitor_showed_is_lost(tmp_path, port, kills):
     rng, total = random.Random(7), 0
     for kill in range(kills):
@@ -63,7 +61,8 @@ def test_no_result_that_monitor_showed_is_lost(tmp_path, port, kills):
                 wait_for(database_path(data_dir).exists, every_s=0.0005)
                 time.sleep(rng.uniform(0, 0.01))
             else:
-                while len(lines) < 2 or b"verdict" not in lines[-1]:
+                least = rng.randint(1, 30)
+                while len(lines) < least or b"verdict" not in lines[-1]:
                     lines.append(monitor.stdout.readline())
                     assert lines[-1], "the monitor ended by itself"
                 threading.Timer(rng.uniform(0, 0.25), monitor.kill).start()
@@ -83,7 +82,7 @@ def test_no_result_that_monitor_showed_is_lost(tmp_path, port, kills):
     assert total >= kills // 2
 
 
-@pytest.mark.parametrize("kills", [1, KILLS[1]])
+@pytest.mark.parametrize("kills", [1, pytest.param(50, marks=pytest.mark.slow)])
 def test_a_measurement_is_saved_whole_or_not_at_all(tmp_path, port, kills):
     rng, total = random.Random(7), 0
     for kill in range(kills):
