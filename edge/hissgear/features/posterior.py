@@ -83,7 +83,7 @@ def _gain_table() -> Floats:
         step /= 2
     gains = np.where(z < _ASYMPTOTIC_Z, median / z, 1 - 2 / z**2)
     fine = np.linspace(0, 1, _GAIN_STEPS + 1)
-    return np.array([np.interp(fine, closeness, row) for row in gains], np.float32)
+    return np.array([np.interp(fine, closeness, row).astype(np.float32) for row in gains])
 
 
 def posterior_median(coefficients: Floats, *, sigma: float, threshold: float) -> Floats:
