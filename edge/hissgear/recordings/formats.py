@@ -65,7 +65,8 @@ def read_channels(path: Path, sample_type: str | None) -> Channels:
             f"is not a {suffix} recording of a known kind: it does not start like one.\n"
             "Copy it again, or export it as WAV or CSV."
         )
-    if name is None and suffix not in TEXT_SUFFIXES:
+    is_text = suffix in TEXT_SUFFIXES or re.fullmatch(rb"([\t\r -~]*\n){4,}[\t\r -~]*", head)
+    if name is None and not is_text:
         if sample_type is not None:
             from hissgear.recordings.packed import read_headerless
 

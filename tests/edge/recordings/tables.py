@@ -71,6 +71,7 @@ LAYOUTS = {
     ),
     "numpy": "# time [s] signal [V]\n" + rows("{t:.18e} {a:.18e}"),
     "pandas": ",time_ms,signal_V\n" + rows("{n},{ms},{a}"),
+    "title with a year": "2024,Bay 3\nt (s),U (V)\n" + rows("{t:e},{a}"),
     "time last": "U/V;t/ms\n" + rows("{a};{ms:.3f}"),
     "chinese": "时间\uff08ms\uff09,电压(V)\n" + rows("{ms:.3f},{a}"),
     "rate in a comment": "# Sample rate: 250 kHz\nCH1 (V)\n" + rows("{a}"),

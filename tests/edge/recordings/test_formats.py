@@ -122,6 +122,11 @@ def test_sample_type_does_not_overrule_a_header(tmp_path):
     np.testing.assert_array_equal(values, volts(noise()))
 
 
+def test_sample_type_does_not_turn_text_into_codes(tmp_path):
+    path = saved(tmp_path, "table.csv", noise()).rename(tmp_path / "table.dat")
+    assert open_recording(path, sample_type="int8").segment_lengths == (600,)
+
+
 BASE_INSTALL = """
 import sys
 sys.modules.update(dict.fromkeys(["scipy", "h5py", "nptdms", "RigolWFM", "matplotlib"]))

@@ -79,6 +79,12 @@ def mat(path, codes, rate_hz, **options):
     savemat(path, {"time": times, "data": volts(codes), "sampleInterval": 1 / rate_hz}, **options)
 
 
+def mat_structure(path, codes, rate_hz):
+    from scipy.io import savemat
+
+    savemat(path, {"Channel_1": {"XInc": 1 / rate_hz, "Data": volts(codes)}})
+
+
 def mat73_variables(path, variables):
     import h5py
 
@@ -228,6 +234,7 @@ WRITERS = {
     "v4.mat": lambda *signal: mat(*signal, format="4"),
     "v5.mat": mat,
     "v7.mat": lambda *signal: mat(*signal, do_compression=True),
+    "structure.mat": mat_structure,
     "v73.mat": mat73,
     "daq.tdms": tdms,
     "lecroy.trc": lecroy,

@@ -89,13 +89,21 @@ def _usual_kinds(rows: list[list[str]]) -> list[str]:
 
 
 def _is_data(row: list[str], kinds: list[str], positions: list[int]) -> bool:
-    """Lenient, so that a spoilt first row is reported and not taken for a heading."""
     first = positions[0]
     return (
         len(row) > positions[-1]
         and (is_number(row[first]) or row[first].lower() in MISSING - {""})
         and (first >= SIDE_COLUMNS or [_kind(cell) for cell in row[:first]] == kinds[:first])
     )
+
+
+def _data_lines(rows: dict[int, list[str]], kinds: list[str], positions: list[int]) -> list[int]:
+    """From the first row of numbers on. A spoilt row just above it counts, to be reported."""
+    data = [n for n, row in rows.items() if positions and _is_data(row, kinds, positions)]
+    for index, line in enumerate(data):
+        if all(_kind(rows[line][position]) != "text" for position in positions):
+            return data[index - (line - 1 in data) :]
+    raise _no_numbers()
 
 
 def _headings(above: list[list[str]], positions: list[int]) -> list[tuple[str, str]]:
@@ -155,9 +163,7 @@ def find_layout(file: IO[str]) -> Layout:
         return Layout(dialect, head, typical[0], (Column(0, "", "", np.empty(0)),), is_one_row=True)
     kinds = _usual_kinds([rows[n] for n in typical])
     positions = [position for position, kind in enumerate(kinds) if kind == "number"]
-    data = [n for n in filled if positions and _is_data(rows[n], kinds, positions)]
-    if not data:
-        raise _no_numbers()
+    data = _data_lines({n: rows[n] for n in filled}, kinds, positions)
     if not data[0] and _is_mathcad_header([rows[n] for n in data[:MATHCAD_LINES]]):
         settings = [f"Record Length={head[0]}", f"Sample Interval={head[1]}"]
         head[:MATHCAD_LINES] = [*settings, "", ""]

@@ -198,6 +198,8 @@ def _trace(path: Path, layout: Layout, axis: Column | None, signal: Column) -> T
     notes = list(rate.notes)
     if clip_levels := _clamp_over_range(pieces):
         notes.append("some samples are over range, and are read as the largest that is not.")
+    if left_out := count - sum(map(len, spans)):
+        notes.append(f"{left_out:,} of its first or last rows have no value, and are left out.")
     if rows.footer:
         notes.append(f"the text from line {rows.footer[0]:,} on is not read as samples.")
     unit = signal.unit if signal.unit.lower() != "value" else ""
