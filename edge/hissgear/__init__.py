@@ -3,6 +3,7 @@
 The names load on first use, so that the command line can set NumPy's threads before it starts.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,9 @@ if TYPE_CHECKING:
     from hissgear.errors import HissgearError
     from hissgear.model import Model, load_model
     from hissgear.recordings import open_recording
+
+# Recent onnxruntime wheels report usage to their maker unless this is set before they load.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = ["Diagnosis", "HissgearError", "Model", "load_model", "open_recording"]
 

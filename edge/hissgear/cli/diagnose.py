@@ -61,8 +61,8 @@ def command(
     if report_path:  # a missing extra should stop the command before the work, not after
         from hissgear.survey.report import write_files_report
 
-        if report_path.resolve() in {path.resolve() for path in files}:
-            raise click.BadParameter("that is one of the recordings.", param_hint="--report")
+        if report_path.suffix.lower() not in (".html", ".htm"):
+            raise click.BadParameter("the name must end in .html.", param_hint="--report")
     model = ModelInUse(model_path=model_path, data_dir=data_dir).current()
     reported, failed = [], False
     for path in files:

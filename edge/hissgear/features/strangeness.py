@@ -56,6 +56,8 @@ def glide(window: Window) -> float:
 
 def slow(window: Window) -> float:
     """How alike the envelope is after 4 ms, by when an impact has died away."""
+    if window.mains.found:  # what follows the mains is no hand
+        return 0.0
     swing = window.swing
     lag = min(round(0.004 * window.envelope_rate_hz) + 1, len(swing) // 2)
     return float(swing[lag:] @ swing[:-lag]) / (float(swing @ swing) + 0.01 * len(swing))
@@ -63,6 +65,8 @@ def slow(window: Window) -> float:
 
 def soft(window: Window) -> float:
     """How much of the envelope stands above the noise, yet rises no faster than it falls."""
+    if window.mains.found:
+        return 0.0
     steps, swing = window.steps, window.swing
     squares = steps * steps
     skewness = float(squares @ steps) * math.sqrt(len(steps)) / (float(steps @ steps) + 1e-9) ** 1.5
@@ -116,9 +120,9 @@ class Cue:
 CUES = {
     "featureless": Cue(featureless, "it is plain background noise", -1.8, 0.0),
     "tone": Cue(tone, "a steady tone drowns the band", 20.0, 3.0),
-    "glide": Cue(glide, "its pitch glides, like a sweep or an animal's call", 0.45, 0.03),
+    "glide": Cue(glide, "its pitch glides, like a sweep or an animal's call", 0.22, 0.03),
     "slow": Cue(slow, "it swells and fades slowly, like handling noise", 0.35, 0.05),
-    "soft": Cue(soft, "it lacks the sharp onset of an impact", 0.6, 0.03),
-    "beat": Cue(beat, "it beats at a rate unrelated to the mains, like a machine", 0.45, 0.03),
-    "unlocked": Cue(unlocked, "it does not follow the mains", -1.5, 0.1),
+    "soft": Cue(soft, "it lacks the sharp onset of an impact", 0.7, 0.03),
+    "beat": Cue(beat, "it beats at a rate unrelated to the mains, like a machine", 0.32, 0.03),
+    "unlocked": Cue(unlocked, "it does not follow the mains", -1.0, 0.1),
 }

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.special import log_softmax, logsumexp, softmax
 
 from hissgear.arrays import Floats, Mask
 from hissgear.features.strangeness import CUES
@@ -16,23 +16,21 @@ SILENCE_QUANTILE = 0.6
 POOLING_EXPONENTS = np.linspace(0, 0.8, 9)
 
 
-def _targets(table: Table) -> Floats:
-    """Platt's softened targets: few recordings justify no certainty, even if all come out right."""
-    class_count = len(table.labels)
-    doubt = (class_count - 1) / (len(set(table.recordings.tolist())) + class_count) / 2
-    return np.where(np.eye(class_count)[table.classes], 1 - doubt, doubt / (class_count - 1))
+def _log_loss(log_probabilities: Floats, table: Table) -> float:
+    """With Platt's softened targets: few recordings justify no certainty, even if all are right."""
+    doubt = 1 / (len(np.unique(table.recordings)) + 2)
+    is_true = np.eye(len(table.labels), dtype=bool)[table.classes]
+    others = logsumexp(np.where(is_true, -np.inf, log_probabilities), axis=1)
+    return -float(table.weights() @ ((1 - doubt) * log_probabilities[is_true] + doubt * others))
 
 
 def fit_sharpness(scores: Floats, table: Table) -> float:
     """The factor on the class scores that gives the likeliest probabilities under a softmax."""
-    weighed = _targets(table) * table.weights()[:, None]
     ordered = np.sort(scores, axis=1)
     unit = 1 / max(float(np.mean(ordered[:, -1] - ordered[:, -2])), 1e-6)
-    # Scores far below the winner's say nothing more, and would punish the softened targets.
-    floored = np.maximum(scores, ordered[:, -2:-1] - 0.5 / unit)
 
     def loss(log_factor: float) -> float:
-        return -float((weighed * log_softmax(floored * unit * np.exp(log_factor), axis=1)).sum())
+        return _log_loss(log_softmax(scores * unit * np.exp(log_factor), axis=1), table)
 
     return unit * float(np.exp(minimize_scalar(loss, bounds=(-2, 4), method="bounded").x))
 
@@ -45,11 +43,9 @@ def fit_pooling_exponent(probabilities: Floats, table: Table) -> float:
     )
     sums = np.zeros((len(counts), len(table.labels)))
     np.add.at(sums, owners, log_evidence(probabilities))
-    recordings = table[firsts]
-    weighed = _targets(recordings) * recordings.weights()[:, None]
-    counts = counts[:, None]
+    recordings, counts = table[firsts], counts[:, None]
     losses = [
-        -(weighed * log_evidence(pooled(sums / counts, counts, exponent))).sum()
+        _log_loss(np.log(pooled(sums / counts, counts, exponent) + 1e-300), recordings)
         for exponent in POOLING_EXPONENTS
     ]
     return round(float(POOLING_EXPONENTS[np.argmin(losses)]), 2)

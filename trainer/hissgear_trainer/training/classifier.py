@@ -17,7 +17,7 @@ from hissgear_trainer.training.table import Table
 from hissgear_trainer.training.views import Scaling
 
 SUPPORT_VECTOR_BUDGET = 400
-MIN_CONFIDENCE = 0.45
+MIN_CONFIDENCE = 0.4
 MAX_DEFECT_RISK = 0.25
 HARMLESS_NAMES = (NORMAL, "interference", UNKNOWN, BAD_SIGNAL)
 

@@ -7,7 +7,7 @@ classifier about weak signals too.
 from dataclasses import replace
 
 import numpy as np
-from scipy import fft
+from scipy import fft, signal
 
 from hissgear.arrays import Floats, Samples
 from hissgear.features.window import Window
@@ -16,6 +16,7 @@ from hissgear_trainer.simulator.chance import Random, log_uniform
 
 SNR_RANGE_DB = (-14.0, 30.0)
 CROPPED_SHARE = 0.2
+DRIED_SHARE = 0.25
 
 
 def draw_colouring(window: Window, rng: Random) -> tuple[Site, float]:
@@ -35,12 +36,26 @@ def draw_colouring(window: Window, rng: Random) -> tuple[Site, float]:
     return site, rng.uniform(*SNR_RANGE_DB)
 
 
+def _dried(window: Window, rng: Random) -> Floats:
+    """The samples with the tail of each pulse turned down, as in a tank that rings less."""
+    decay = np.exp(-1 / window.envelope_rate_hz / log_uniform(rng, 5e-4, 3e-3))
+    power = np.square(window.shape)
+    ringing = signal.lfilter([0, 1 - decay], [1, -decay], power)
+    noise = float(np.quantile(power, 0.1))
+    tails = np.maximum(ringing - 2 * noise, 0) * rng.uniform(0.7, 2.0)
+    gains = np.sqrt(np.maximum(1 - tails / (power + 1e-9), 0.03))
+    positions = np.arange(len(window.samples), dtype=np.float32) / window.bank.hop - 1
+    return np.interp(positions, np.arange(len(gains)), gains).astype(np.float32)
+
+
 def recoloured(
     window: Window, colouring: tuple[Site, float], rng: Random, *, min_duration_s: float
 ) -> Samples:
     site, snr_db = colouring
     length = len(window.samples)
     centred: Floats = window.samples - window.samples.mean()
+    if rng.random() < DRIED_SHARE:
+        centred *= _dried(window, rng)
     count = fft.next_fast_len(length, real=True)
     samples = transmit(site, centred, rng, count=count, snr_db=snr_db)
     shortest = min(length, int(np.ceil(min_duration_s * window.rate_hz)))

@@ -1,0 +1,105 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from onnx import helper, numpy_helper
+
+import hissgear
+import hissgear_models
+from hissgear.errors import ModelError
+from hissgear.model import Model, container
+
+STOCK = hissgear_models.ULTRASONIC.read_bytes()
+VERSION_1 = Path(__file__).parents[1] / "data" / "model-v1"
+
+
+def resealed(edit):
+    """The stock model, changed and given a valid checksum."""
+    proto = onnx.load_from_string(STOCK)
+    metadata = {entry.key: entry.value for entry in proto.metadata_props}
+    del metadata[container.CHECKSUM_KEY]
+    description = json.loads(metadata[container.DESCRIPTION_KEY])
+    edit(proto, metadata, description)
+    helper.set_model_props(proto, metadata | {container.DESCRIPTION_KEY: json.dumps(description)})
+    return container.sealed(proto.SerializeToString())
+
+
+@pytest.mark.parametrize("recipe", ["field", "voiceprint", "spectrum"])
+def test_version_1_models_give_the_results_they_gave_at_release(recipe):
+    model = hissgear.load_model(VERSION_1 / f"{recipe}.onnx")
+    expected = json.loads((VERSION_1 / "expected.json").read_text())[recipe]
+    assert model.model_id == expected["model_id"]
+    for name, then in expected["results"].items():
+        now = model.diagnose_recording(hissgear.open_recording(VERSION_1 / name))
+        assert now.verdict == then["verdict"]
+        assert now.probabilities == pytest.approx(then["probabilities"], abs=1e-3)
+
+
+def test_the_file_is_valid_onnx_at_the_pinned_versions():
+    proto = onnx.load_from_string(STOCK)
+    onnx.checker.check_model(proto, full_check=True)
+    assert (proto.ir_version, [each.version for each in proto.opset_import]) == (8, [17])
+
+
+def test_resealing_alone_does_no_harm():
+    assert Model(resealed(lambda *_: None)).labels == Model(STOCK).labels
+
+
+@given(position=st.integers(0, len(STOCK) - 1), bit=st.integers(0, 7))
+def test_any_flipped_bit_is_noticed(position, bit):
+    damaged = bytearray(STOCK)
+    damaged[position] ^= 1 << bit
+    with pytest.raises(ModelError):
+        Model(bytes(damaged))
+
+
+@given(length=st.integers(0, len(STOCK) - 1))
+def test_any_truncation_is_noticed(length):
+    with pytest.raises(ModelError, match="site.onnx is"):
+        Model(STOCK[:length], name="site.onnx")
+
+
+def point_outside(proto, *_):
+    tensor = proto.graph.initializer[0]
+    tensor.ClearField("raw_data")
+    tensor.data_location = onnx.TensorProto.EXTERNAL
+    tensor.external_data.add(key="location", value="weights.bin")
+
+
+def broadcast_hugely(proto, *_):
+    for name, shape in [("tall", (15_000, 1)), ("wide", (1, 15_000))]:
+        proto.graph.initializer.append(numpy_helper.from_array(np.ones(shape, np.float32), name))
+    proto.graph.node.append(helper.make_node("Add", ["tall", "wide"], ["huge"]))
+    proto.graph.output.append(helper.make_tensor_value_info("huge", onnx.TensorProto.FLOAT, None))
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda _, metadata, __: metadata.update({container.VERSION_KEY: "2"}), "Upgrade hissgear"),
+        (point_outside, "external data"),
+        (broadcast_hugely, "memory limit"),
+        (lambda proto, *_: setattr(proto.graph.node[0], "op_type", "Loop"), "operators"),
+        (lambda *given: given[2]["recipe"].update(window_s=1e9), "at most 30 s"),
+        (lambda *given: given[2]["recipe"].update(band_hz=[0, 1e12]), "at most 4,000,000"),
+        (lambda *given: given[2]["recipe"].update(name="os"), "no recipe"),
+        (lambda *given: given[2]["rules"].pop("max_map_distance"), "max_map_distance"),
+        (lambda *given: given[2].update(map_shape=[-10, -10]), "do not fit"),
+        (lambda *given: given[2]["recipe"].update(band_hz=[1e3, 30e3]), "self-test"),
+        (lambda *given: given[2]["self_test"].update(probabilities=[1 / 7] * 7), "self-test"),
+    ],
+)
+def test_unsafe_or_senseless_files_are_refused(edit, message):
+    with pytest.raises(ModelError, match=message):
+        Model(resealed(edit))
+
+
+def test_missing_and_foreign_files(tmp_path):
+    (tmp_path / "other.onnx").write_bytes(helper.make_model(onnx.GraphProto()).SerializeToString())
+    for name, message in [("other.onnx", "not a hissgear model"), ("gone.onnx", "cannot be read")]:
+        with pytest.raises(ModelError, match=f"{name}.*{message}"):
+            hissgear.load_model(tmp_path / name)

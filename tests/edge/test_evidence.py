@@ -1,0 +1,94 @@
+from types import SimpleNamespace
+
+import pytest
+
+from hissgear.trust.evidence import Evidence
+from hissgear.trust.judgement import judge, unjudged
+from hissgear.trust.rules import Rules
+
+RULES = Rules(
+    labels=("normal", "interference", "particle", "surface"),
+    normal_label="normal",
+    harmless_labels=("normal", "interference"),
+    simulated=False,
+    min_confidence=0.4,
+    max_defect_risk=0.25,
+    max_map_distance=1.0,
+    cue_limits={},
+    tolerated_flaws=(),
+    pooling_exponent=0.3,
+)
+
+
+def window(*probabilities, map_distance=0.5, **options):
+    return judge(RULES, list(probabilities), map_distance=map_distance, cues={}, **options)
+
+
+WINDOWS = {
+    ".": window(0.9, 0.08, 0.01, 0.01),
+    "r": window(0.0, 0.9, 0.1, 0.0),
+    "p": window(0.0, 0.3, 0.7, 0.0),
+    "P": window(0.0, 0.0, 1.0, 0.0),
+    "S": window(0.0, 0.0, 0.0, 1.0),
+    "d": window(0.0, 0.6, 0.2, 0.2),
+    "?": window(0.0, 0.0, 1.0, 0.0, map_distance=3),
+    "m": window(0.9, 0.08, 0.01, 0.01, contradicts_mains=True),
+    "_": unjudged(RULES, ["flat"]),
+    "N": unjudged(RULES, ["not_finite"]),
+}
+
+
+def gathered(pattern):
+    evidence = Evidence(SimpleNamespace(rules=RULES))
+    for letter in pattern:
+        evidence.add(WINDOWS[letter])
+    return evidence.result()
+
+
+@pytest.mark.parametrize(
+    ("pattern", "verdict"),
+    [
+        ("....", "normal"),
+        ("P", "particle"),
+        ("PPPP", "particle"),
+        ("..P.", "normal"),
+        (".P.", "normal"),
+        (".P", "unknown"),
+        ("..S.....S...........", "surface"),
+        ("." * 3000 + "SSSS" + "." * 3000, "surface"),
+        (("." * 500 + "P") * 6, "normal"),
+        ("rrprrprr", "interference"),
+        ("rrSrSrrr", "surface"),
+        ("dddd", "unknown"),
+        ("rdddrSdd", "unknown"),
+        ("????", "unknown"),
+        ("..??..P?", "unknown"),
+        ("PPP?", "particle"),
+        ("...?....", "normal"),
+        ("mmmm", "unknown"),
+        ("____", "bad_signal"),
+        ("..._", "bad_signal"),
+        ("PP__", "particle"),
+        ("PPPN", "bad_signal"),
+        ("." * 50 + "_", "normal"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_verdict_of_a_recording(pattern, verdict):
+    result = gathered(pattern)
+    assert (result.verdict, result.windows) == (verdict, len(pattern))
+    assert result.is_defect == (verdict in ("particle", "surface"))
+    assert verdict in (result.best_label, "unknown", "bad_signal")
+
+
+def test_what_was_set_aside_is_said():
+    assert "odd_window" in gathered("..P.").flags
+    assert "intermittent" in gathered("..S.....S...").flags
+    assert "bad_windows" in gathered("PP__").flags
+    assert any("part of the recording" in line for line in gathered("..S.....S...").reasons)
+
+
+def test_agreeing_windows_raise_the_confidence_and_probabilities_sum_to_one():
+    result = gathered("pppp")
+    assert result.confidence > WINDOWS["p"].confidence
+    assert sum(result.probabilities.values()) == pytest.approx(1)
