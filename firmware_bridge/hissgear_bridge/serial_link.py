@@ -17,8 +17,8 @@ AUTO = "auto"
 """Stands for the first board that is plugged in."""
 
 BAUD = 3_000_000  # USB and pseudo-terminals ignore it
-READ_BYTES = 1 << 18
-CHUNK_BYTES = 1 << 16
+READ_BYTES = 100_000
+CHUNK_BYTES = 1 << 15
 FULL_TTY_BYTES = 3968
 # USB hands over about 100 bytes at a time. Waking for each would cost more than all the rest,
 # so the link sleeps for a little less than it takes to fill a tty's 4 kB.

@@ -75,6 +75,9 @@ class Audit:
         self._next_sample = None
         self._expects_gap = False
 
+    def growth_mb(self):
+        return max(self.memory_mb) - self.memory_mb[0]
+
     def event(self, event):
         self.counts[event.kind] += 1
         self._expects_gap |= event.kind in GAP_EVENTS
@@ -106,7 +109,10 @@ def watch(port, audit, unplug_count, hours):
     with (
         Monitor(open_source(port), lambda: model) as monitor,
         tqdm(
-            total=round(3600 * hours), unit="s", mininterval=5, bar_format="{l_bar} {elapsed}"
+            total=round(3600 * hours),
+            unit="s",
+            mininterval=5,
+            bar_format="{l_bar} {elapsed}{postfix}",
         ) as bar,
     ):
         for update in monitor.updates():
@@ -115,6 +121,8 @@ def watch(port, audit, unplug_count, hours):
             else:
                 audit.window(update)
                 bar.update(min(len(update.samples) / RATE_HZ, bar.total - bar.n))
+            if isinstance(update, Event) and audit.memory_mb:
+                bar.set_postfix_str(f"memory +{audit.growth_mb():.1f} MB", refresh=False)
             if audit.counts["disconnected"] == unplug_count:
                 break
         return monitor.health(), model.window_samples(RATE_HZ)
@@ -124,7 +132,7 @@ def verdicts(audit, health, window_samples, faults, sent_samples, lost_samples):
     counts, injected = audit.counts, Counter(faults)
     damaged = injected[Fault.CORRUPT] + injected[Fault.TRUNCATE]
     accounted = counts["judged samples"] + health.discarded_samples + health.dropped_samples
-    growth_mb = max(audit.memory_mb) - audit.memory_mb[0]
+    growth_mb = audit.growth_mb()
     expected_events = {
         "corruption": damaged + injected[Fault.GARBAGE],
         "lost_frames": damaged + injected[Fault.DROP] + injected[Fault.SILENCE],

@@ -7,6 +7,8 @@ from dataclasses import replace
 from hissgear_bridge.stream import Block, Event
 
 MAX_LAG_S = 5.0
+WAITING_LAG_S = 2.0
+"""For a sender that can wait. A queue that stays full scatters the heap, and gains nothing."""
 MAX_SAMPLES = 2_000_000
 MAX_ITEMS = 2_000
 
@@ -28,9 +30,9 @@ class Backlog:
     def put(self, item: Block | Event) -> None:
         with self._changed:
             if isinstance(item, Block) and item.can_wait:
-                self._changed.wait_for(lambda: self._closed or not self._is_full())
+                self._changed.wait_for(lambda: self._closed or not self._is_full(WAITING_LAG_S))
             elif isinstance(item, Block):
-                while self._is_full() and self._samples:
+                while self._is_full(MAX_LAG_S) and self._samples:
                     self._drop_oldest_block()
             if len(self._items) >= 2 * MAX_ITEMS:
                 self._drop_oldest_event()
@@ -60,9 +62,9 @@ class Backlog:
             self._closed = True
             self._changed.notify_all()
 
-    def _is_full(self) -> bool:
+    def _is_full(self, max_lag_s: float) -> bool:
         return (
-            self.lag_s >= MAX_LAG_S or self._samples >= MAX_SAMPLES or len(self._items) >= MAX_ITEMS
+            self.lag_s >= max_lag_s or self._samples >= MAX_SAMPLES or len(self._items) >= MAX_ITEMS
         )
 
     def _count(self, item: Block | Event, sign: int) -> None:

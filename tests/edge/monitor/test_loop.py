@@ -84,8 +84,8 @@ def test_reading_goes_on_while_diagnosis_stalls_and_the_oldest_is_dropped():
 def test_a_sender_that_can_wait_loses_nothing():
     steps = (block(start, 250, can_wait=True) for start in range(0, 50_000, 250))
     with Monitor(ScriptedSource(steps), PlainModel) as monitor:
-        wait_until(lambda: monitor.health().lag_s >= backlog.MAX_LAG_S)
-        assert monitor.health().received_samples <= 5_250
+        wait_until(lambda: monitor.health().lag_s >= backlog.WAITING_LAG_S)
+        assert monitor.health().received_samples <= 2_250
         assert [w.start_sample for w in monitor.updates()] == list(range(0, 50_000, 100))
 
 
