@@ -34,6 +34,13 @@ def test_every_setting_of_unequal_splits_matches_libsvm(sizes):
         assert np.abs(margins - expected).mean() < 0.004
 
 
+def test_a_long_climb_from_a_tiny_cost_does_not_gather_rounding():
+    split, costs = make_split(200), np.logspace(-8, 2, 11)
+    (margins,) = search_margins([split], class_count=3, costs=costs, gammas=[0.01])
+    expected = libsvm_margins(split, cost=100, gamma=0.01)
+    np.testing.assert_allclose(margins[0, -1], expected, atol=0.04)
+
+
 def test_absent_classes_lose_their_duels():
     split = make_split(60)
     shifted = replace(split, train_classes=np.array([1, 2, 4])[split.train_classes])

@@ -35,7 +35,7 @@ class Factors:
         rows = centred_rows * (0.5 if gamma is None else gamma) ** 0.5
         longest = float(np.einsum("ij,ij->i", rows, rows).max())
         scale = max(4 * longest, 1e-20) if gamma is None else 1.0
-        gain = largest_bound * scale + 4 * longest
+        gain = max(largest_bound * scale, 1) * len(rows) ** 0.5 / 2 + 4 * longest
         dtype = np.float64 if gain > tolerance / float(np.finfo(np.float32).eps) else np.float32
         rows = rows.astype(dtype)
         right = as_right_factor(rows)

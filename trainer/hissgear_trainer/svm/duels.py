@@ -11,7 +11,7 @@ from hissgear_trainer.svm.curvature import Curvatures, Factors
 from hissgear_trainer.svm.solver import Problem, Solution, bytes_needed, solve
 
 # A batch is closed at the lower limit if it is long enough to share NumPy's overhead.
-_BATCH_BYTES = (384 << 20, 768 << 20)
+_BATCH_BYTES = (160 << 20, 768 << 20)
 _LONG_BATCH = 100
 
 

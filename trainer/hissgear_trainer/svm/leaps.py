@@ -5,6 +5,8 @@ coefficients cross tens of thousands of times. A leap runs along it. It is only 
 still decides which coefficients leave their bounds, and when the problem is solved.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from hissgear.arrays import Floats, Indices
@@ -30,13 +32,27 @@ def leap(table: Floats, residuals: Floats, rooms: Floats, *, rounding: float) ->
     lowest, highest = -rooms[1], rooms[0]
     # Above the table's rounding, which may have bent a flat direction the wrong way.
     damping = 8 * len(table) ** 0.5 * max(rounding, 1e-11 * float(table.max()))
+    if len(table) <= _MOST_FOR_NEWTON:
+        return _best([_newton(table, slopes, lowest, highest, damping)], table, slopes)
+    aim = _conjugate_gradients(table, slopes, lowest, highest, damping)
+    shortened = (_nearest_allowed(aim / 2**n, lowest, highest) for n in range(_HALVINGS))
+    changes = _best(shortened, table, slopes)
+    if np.abs(changes).max() < 0.75 * np.abs(aim).max():
+        # The bounds were in the way. Newton's method can pin those that wanted to go furthest.
+        some = np.argpartition(-np.abs(aim), _MOST_FOR_NEWTON)[:_MOST_FOR_NEWTON]
+        changes[some] += leap(
+            table[np.ix_(some, some)],
+            slopes[some] + table[some] @ changes.astype(table.dtype),
+            rooms[:, some] + [-changes[some], changes[some]],
+            rounding=rounding,
+        )
+    return changes.clip(lowest, highest)
+
+
+def _best(candidates: Iterable[Floats], table: Floats, slopes: Floats) -> Floats:
+    """The candidate at which the gain stops growing; no change at all if none gains."""
     best: Floats = np.zeros(len(table))
     best_gain = 0.0
-    if len(table) <= _MOST_FOR_NEWTON:
-        candidates = iter([_newton(table, slopes, lowest, highest, damping)])
-    else:
-        aim = _conjugate_gradients(table, slopes, lowest, highest, damping)
-        candidates = (_nearest_allowed(aim / 2**n, lowest, highest) for n in range(_HALVINGS))
     for changes in candidates:
         gain = float(changes @ (slopes + table @ changes.astype(table.dtype) / 2))
         if gain > best_gain:

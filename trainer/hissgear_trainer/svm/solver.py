@@ -28,6 +28,7 @@ STEP_LIMIT = 1_000_000
 _MOST_ROWS_HELD_WHOLE = 600
 _STEPS_PER_WHOLE_ROUND = 64
 _GAP_SHARE_PER_ROUND = 0.1
+_MOST_STRETCH = 100
 _FAR = 1e30
 
 
@@ -195,19 +196,22 @@ class _Solver:
         return solved.compress(goes_on)
 
     def _start_next_cost(self, problems: Indices, coefficients: Floats) -> None:
-        """Start from the last solution, stretched as far as that lowers the objective."""
+        """Start from the last solution; if most of it lay on the bounds, stretch it with them."""
         stages, weights = self._stages[problems], self._weights[problems]
+        is_free = self._rooms[:, problems].min(axis=0) > 0
+        is_mostly_bound = np.count_nonzero(coefficients, axis=1) > 2 * is_free.sum(axis=1)
+        growth = self._costs[stages] / self._costs[stages - 1]
+        stretch = np.where(is_mostly_bound, growth, 1)[:, None]
         signs = np.sign(weights)
-        outputs = signs - self._residuals[problems]
-        linear = np.vecdot(coefficients, signs)
-        quadratic = np.maximum(np.vecdot(coefficients, outputs), 1e-200)
-        # A solution that met no bound stays the solution.
-        met_bound = ((self._rooms[:, problems] == 0) & (coefficients != 0)).any(axis=(0, 2))
-        growth = np.where(met_bound, self._costs[stages] / self._costs[stages - 1], 1)
-        stretch = np.clip(linear / quadratic, 1, growth)[:, None]
-        self._residuals[problems] = signs - stretch * outputs
+        self._residuals[problems] = signs + stretch * (self._residuals[problems] - signs)
         bounds = weights * self._costs[stages, None]
         self._rooms[:, problems] = _rooms(stretch * coefficients, bounds)
+        # Stretching magnifies the residuals' rounding too.
+        is_blurred = is_mostly_bound & (self._costs[stages] > _MOST_STRETCH * self._costs[0])
+        for position in np.flatnonzero(is_blurred):
+            problem, rows = problems[position], np.flatnonzero(coefficients[position])
+            self._residuals[problem] = signs[position]
+            self._update_residuals(problem, rows, growth[position] * coefficients[position, rows])
 
     def _failure(self, problem: np.intp) -> ConvergenceError:
         rising, falling = self._candidates(np.array([problem]))
