@@ -1,5 +1,6 @@
 """WAV, RF64 and FLAC, through libsndfile."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -23,7 +24,8 @@ MAX_TAG_BYTES = 4096
 @contextmanager
 def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
     try:
-        with soundfile.SoundFile(path) as sound:
+        # soundfile cannot encode a name that is not UTF-8, as old zip files leave them.
+        with soundfile.SoundFile(path if os.name == "nt" else os.fsencode(path)) as sound:
             yield sound
     except soundfile.LibsndfileError as error:
         raise damaged("audio", error.error_string.rstrip(".")) from error

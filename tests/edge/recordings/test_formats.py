@@ -35,8 +35,11 @@ def test_values_and_rate_come_back(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", WRITERS)
-def test_name_may_be_upper_case_and_in_any_script(tmp_path, name):
-    path = saved(tmp_path, name, noise()).rename(tmp_path / f"气隙 ü {name.upper()}")
+@pytest.mark.parametrize(
+    "prefix", ["气隙 ü", "\udcc6\udcf8" if sys.platform == "linux" else "x"], ids="ab"
+)
+def test_name_may_be_upper_case_and_in_any_script(tmp_path, name, prefix):
+    path = saved(tmp_path, name, noise()).rename(tmp_path / f"{prefix} {name.upper()}")
     _, values = read_all(path, **options_for(name, RATE_HZ))
     np.testing.assert_allclose(values, volts(noise()), atol=1e-7)
 

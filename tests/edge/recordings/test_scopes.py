@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from RigolWFM import Wfm
 
 from hissgear.errors import RecordingError
 from hissgear.recordings import open_recording
@@ -172,6 +173,25 @@ def test_tektronix_frames_stay_separate(folder, rate_hz, count, frames, order):
     np.testing.assert_array_equal(segments_of(recording), volts(codes).reshape(frames, -1))
 
 
+@pytest.mark.parametrize("version", [b"001", b"002"])
+def test_older_tektronix_versions_agree_with_the_library(tmp_path, version):
+    path = tmp_path / "a.wfm"
+    writers.tektronix_wfm(path, noise(), 1e6)
+    content = bytearray(path.read_bytes())
+    # They have a shorter field in each of four axes, and the first has no summary frame.
+    for start in (740, 604, 468, 308):
+        del content[start : start + 4]
+    if version == b"001":
+        del content[154:156]
+    content[7:10] = version
+    struct.pack_into("<i", content, 16, 838 - (path.stat().st_size - len(content)))
+    path.write_bytes(content)
+    recording, values = read_all(path)
+    assert recording.rate_hz == 1e6
+    np.testing.assert_array_equal(values, volts(noise()))
+    np.testing.assert_array_equal(values, Wfm.from_file(str(path)).channels[0].volts)
+
+
 def test_tektronix_summary_frame_is_left_out(tmp_path):
     writers.tektronix_wfm(tmp_path / "a.wfm", noise(), 1e6, frames=3, extra=[(154, "H", 2)])
     assert open_recording(tmp_path / "a.wfm").segment_lengths == (200, 200)
@@ -221,6 +241,27 @@ def test_rigol_eight_bit(tmp_path, alternate, rate_hz):
     recording, values = read_all(tmp_path / "a.wfm", channel="2")
     assert (recording.channels, recording.rate_hz) == (("CH1", "CH2"), rate_hz)
     np.testing.assert_allclose(values, (125.0 - codes[::-1]) / 25, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("signature", "points_at", "channels", "header_bytes"),
+    [(b"\xa5\xa5\xa4\x01", 60, 4, 420), (b"\xa1\xa5\0\0", 28, 2, 256)],
+    ids=["DS1000B", "DS1000C"],
+)
+def test_older_rigols_agree_with_the_library(
+    tmp_path, signature, points_at, channels, header_bytes
+):
+    header = bytearray(signature.ljust(header_bytes, b"\0"))
+    struct.pack_into("<I", header, points_at, 600)
+    for start in range(points_at + 8, points_at + 8 + 24 * channels, 24):
+        struct.pack_into("<ih2xf4Bih", header, start, 10**6, 9, 1.0, 0, 1, 1, 0, 10**6, 9)
+    struct.pack_into("<f", header, points_at + 24 + 24 * channels, 1e6)
+    (tmp_path / "a.wfm").write_bytes(header + noise(600 * channels).astype("u1").tobytes())
+    recording, values = read_all(tmp_path / "a.wfm", channel="2")
+    assert (len(recording.channels), recording.rate_hz) == (channels, 1e6)
+    expected = Wfm.from_file(str(tmp_path / "a.wfm")).channels[1].volts
+    assert np.ptp(expected) > 1
+    np.testing.assert_allclose(values, expected, atol=1e-5)
 
 
 def test_ds1000z_is_sent_to_the_csv_export(tmp_path):
