@@ -4,7 +4,7 @@ import struct
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from RigolWFM import Channel, detect_model, dho
@@ -40,14 +40,23 @@ class _Codes(Channel):  # type: ignore[misc]
         self.midpoint = midpoint
 
 
-def _trace(parsed: Any, family: str, number: int) -> Trace:
-    header = parsed.header
-    with library_reading(KIND):
-        # The DS4000's header has the DS2000's layout, but the library has not named this field.
-        mode = (
-            header.unknown_3 & 0xFFFF if family == "4" else getattr(header, "acquisition_mode", 0)
-        )
-        if mode == PEAK_MODE:
+def _parse(file: IO[bytes], family: str) -> Any:
+    series = PARSERS[family]
+    parsers = import_module(f"RigolWFM.rigol_{series}_wfm")
+    return getattr(parsers, f"Rigol{series}Wfm").from_io(file)
+
+
+def _is_peak_detect(header: Any, family: str) -> bool:
+    # The DS4000's header has the DS2000's layout, but the library has not named this field.
+    mode = header.unknown_3 & 0xFFFF if family == "4" else getattr(header, "acquisition_mode", 0)
+    return bool(mode == PEAK_MODE)
+
+
+def _eight_bit_trace(path: Path, family: str, number: int) -> Trace:
+    with library_reading(KIND), path.open("rb") as file:
+        parsed = _parse(file, family)
+        header = parsed.header
+        if _is_peak_detect(header, family):
             raise peak_detect()
         channel = _Codes(parsed, number, f"wfm{PARSERS[family]}", str(number))
         codes, gain = channel.raw, -channel.y_scale
@@ -62,20 +71,10 @@ def _trace(parsed: Any, family: str, number: int) -> Trace:
         )
 
 
-def _eight_bit_trace(path: Path, family: str, number: int) -> Trace:
-    with library_reading(KIND), path.open("rb") as file:
-        return _trace(_parser(family).from_io(file), family, number)
-
-
-def _parser(family: str) -> Any:
-    series = PARSERS[family]
-    return getattr(import_module(f"RigolWFM.rigol_{series}_wfm"), f"Rigol{series}Wfm")
-
-
 def _eight_bit_channels(path: Path, family: str) -> Channels:
     require_loadable(path.stat().st_size)
     with path.open("rb") as file:
-        parsed = _parser(family).from_io(file)
+        parsed = _parse(file, family)
         name = f"wfm{PARSERS[family]}"
         numbers = range(1, len(parsed.header.ch) + 1)
         enabled = [number for number in numbers if _Codes(parsed, number, name, "").enabled]

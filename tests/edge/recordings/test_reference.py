@@ -55,3 +55,12 @@ def test_each_binary_file_is_refused_when_cut(entries, tmp_path):
             cut.write_bytes(path.read_bytes()[: entry["bytes"] * 2 // 5])
             with pytest.raises(RecordingError):
                 read_all(cut)
+
+
+@pytest.mark.parametrize("name", ["DS2072A-9.wfm", "DS4022-A.wfm"])
+def test_rigol_file_marked_as_peak_detect(reference_dir, tmp_path, name):
+    content = bytearray((reference_dir / "formats/rigol_wfm" / name).read_bytes())
+    content[84] = 2
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(RecordingError, match="peak-detect"):
+        open_recording(tmp_path / name)
