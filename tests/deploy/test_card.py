@@ -70,6 +70,20 @@ def test_imagers_bookworm_script_installs_before_it_removes_itself(bundle, card)
     assert (card / "cmdline.txt").read_text() == BOOKWORM + IMAGER_RUN
 
 
+def test_a_trixie_card_from_an_old_imager_gets_both_hooks(bundle, card):
+    (card / "cmdline.txt").write_text(TRIXIE + IMAGER_RUN)
+    (card / "firstrun.sh").write_text("#!/bin/sh\nrm -f /boot/firstrun.sh\n")
+    (card / "user-data").write_text("#cloud-config\n")
+    prepare_twice(bundle, card)
+    assert all(INSTALL in (card / name).read_text() for name in ("firstrun.sh", "user-data"))
+
+
+def test_new_options_are_never_dropped_for_an_old_bundle(bundle, card):
+    words = ["bundle", str(bundle), "--card", str(card), "--hotspot", "FR"]
+    assert "already holds a bundle" in CliRunner().invoke(cli, words).stderr
+    assert not (card / "hissgear").exists()
+
+
 @pytest.mark.parametrize(("cmdline", "has_user_data"), [(BOOKWORM, False), (KERNEL, True)])
 def test_a_plain_or_used_card_installs_once_and_then_boots_as_before(
     bundle, card, cmdline, has_user_data

@@ -68,6 +68,18 @@ def endless_window(model, entries, description):
     description["recipe"]["window_s"] = 1e6
 
 
+def greedy_graph(model, entries, description):
+    """Two small vectors whose sum broadcasts to 900 MB."""
+    for name, shape in (("column", (15_000, 1)), ("row", (1, 15_000))):
+        model.graph.initializer.append(onnx.numpy_helper.from_array(np.zeros(shape, "f4"), name))
+    last = next(node for node in model.graph.node if "map_distance" in node.output)
+    last.output[0] = "distance"
+    make = onnx.helper.make_node
+    model.graph.node.append(make("Add", ["column", "row"], ["square"]))
+    model.graph.node.append(make("ReduceSum", ["square"], ["zero"], keepdims=0))
+    model.graph.node.append(make("Add", ["distance", "zero"], ["map_distance"]))
+
+
 def wrong_answer(model, entries, description):
     description["self_test"]["probabilities"][0] += 0.1
 
@@ -81,6 +93,7 @@ BAD_FILES = {
     "too new": (lambda: edited(too_new), "newer"),
     "external data": (lambda: edited(external), "external data"),
     "endless window": (lambda: edited(endless_window), "settings that cannot be used"),
+    "greedy graph": (lambda: edited(greedy_graph), "self-test|memory"),
     "wrong answer": (lambda: edited(wrong_answer), "self-test"),
 }
 

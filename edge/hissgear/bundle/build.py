@@ -98,6 +98,11 @@ def build_bundle(
     progress: Callable[[str], None],
 ) -> None:
     """Writes the whole bundle or nothing. `out` must be new or empty."""
+    if is_bundle(out):
+        raise BundleError(
+            f"{out} already holds a bundle.\nTo put it on a card, give --card and no other option. "
+            "To build another, delete it or name a new folder."
+        )
     if out.exists() and any(out.iterdir()):
         raise BundleError(f"{out} is not empty.\nName a new folder, or delete this one first.")
     if model_path is not None:

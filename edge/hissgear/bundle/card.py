@@ -72,11 +72,14 @@ def _hook(card: Path) -> dict[str, str]:
     words = _read(card / "cmdline.txt").split()
     runs = [word for word in words if word.startswith("systemd.run=")]
     firstrun = card / "firstrun.sh"
+    hooks = {}
     if any(word.endswith("/firstrun.sh") for word in runs):
-        return {firstrun.name: _with_install_line(_read(firstrun), firstrun)}
+        hooks[firstrun.name] = _with_install_line(_read(firstrun), firstrun)
     # cloud-init runs its commands on the first boot only, which also removes "resize".
     if "resize" in words and (card / "user-data").exists():
-        return {"user-data": _with_runcmd(card / "user-data")}
+        hooks["user-data"] = _with_runcmd(card / "user-data")
+    if hooks:  # both when an old Imager wrote Trixie: only some releases then run its script
+        return hooks
     if runs or firstrun.exists():
         raise BundleError(
             f"{card} has a first-boot script that is not Raspberry Pi Imager's.\n"
