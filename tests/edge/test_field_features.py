@@ -31,7 +31,8 @@ def test_the_filter_bank_is_a_short_time_fourier_transform():
         centre_hz = 20e3 + 60e3 * (number + 0.5) / filters
         part = window.samples[frame * hop :][: 2 * hop]
         wave = np.exp(2j * np.pi * centre_hz * positions / RATE_HZ)
-        expected = abs(np.sum((part - hann @ part) * hann * wave)) ** 2
+        trend = np.polyval(np.polyfit(positions, part, 1, w=np.sqrt(hann)), positions)
+        expected = abs(np.sum((part - trend) * hann * wave)) ** 2
         found = window.squares[frame, 2 * number : 2 * number + 2].sum()
         assert found == pytest.approx(expected, rel=1e-3)
 

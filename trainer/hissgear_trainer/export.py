@@ -40,7 +40,8 @@ class _Builder:
 
     def _constant(self, values: Any) -> str:
         array = np.asarray(values)
-        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
+        if array.dtype != np.float16:
+            array = array.astype(np.float32 if array.dtype.kind == "f" else np.int32)
         self.tensors.append(numpy_helper.from_array(array, f"c{len(self.tensors)}"))
         return self.tensors[-1].name
 
@@ -81,12 +82,17 @@ def _graph(classifier: Classifier, feature_count: int) -> onnx.GraphProto:
     probabilities, neuron, distance = graph.OUTPUTS
     chosen = build.add("Gather", graph.INPUT, scaling.columns, axis=1)
     rows = build.add("Mul", build.add("Sub", chosen, scaling.means), scaling.factors)
+    if scaling.mixing is not None:
+        mixing = build.add("Cast", scaling.mixing, to=onnx.TensorProto.FLOAT)
+        rows = build.add("MatMul", rows, mixing)
     build.embed(classifier.som, rows, "m")
     build.add("Identity", "mwinner", out=neuron)
     build.add("ReduceMin", "mdistances", out=distance, axes=[1], keepdims=0)
     if classifier.svm is None:
         penalties = neuron_penalties(classifier.som, class_count)
-        own = build.add("Unsqueeze", "mdistances", [1])
+        own = build.add(
+            "Unsqueeze", "mdistances", build.add("Cast", [1], to=onnx.TensorProto.INT64)
+        )
         nearest = build.add("ReduceMin", build.add("Add", own, penalties), axes=[2], keepdims=0)
         logits = build.add("Mul", nearest, -classifier.sharpness)
     else:
@@ -100,9 +106,12 @@ def _graph(classifier: Classifier, feature_count: int) -> onnx.GraphProto:
 
 
 def _prove(content: bytes, classifier: Classifier, rows: Floats) -> None:
-    found = graph.Graph(content, feature_count=rows.shape[1]).run(rows)
-    expected = classifier.run(rows)
-    for name, ours, theirs in zip(graph.OUTPUTS, found, expected, strict=True):
+    probabilities, neurons, distances = graph.Graph(content, feature_count=rows.shape[1]).run(rows)
+    expected, _, least = classifier.run(rows)
+    # Rounding may break a tie between two neurons either way, so the choice is judged by distance.
+    to_chosen = classifier.som.distances(classifier.scaling(rows))[np.arange(len(rows)), neurons]
+    pairs = [(probabilities, expected), (to_chosen, least), (distances, least)]
+    for name, (ours, theirs) in zip(graph.OUTPUTS, pairs, strict=True):
         if not np.allclose(ours, theirs, rtol=TOLERANCE / 10, atol=TOLERANCE):
             raise ExportError(
                 f"the exported model disagrees with the trained one about {name}, so nothing was "

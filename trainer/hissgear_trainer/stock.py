@@ -8,6 +8,7 @@ import click
 import numpy as np
 
 from hissgear.atomic import write_atomically
+from hissgear.features import timbre
 from hissgear.features.field import Field
 from hissgear.features.recipe import Recipe
 from hissgear.model.description import Provenance
@@ -15,10 +16,12 @@ from hissgear_trainer.export import export
 from hissgear_trainer.simulator import accelerometer, ultrasonic
 from hissgear_trainer.training.classifier import Meanings, fit_classifier
 from hissgear_trainer.training.extraction import Effort, rows_of
+from hissgear_trainer.training.learners import Kernel
 from hissgear_trainer.training.run import describe_choice
-from hissgear_trainer.training.selection import choose
+from hissgear_trainer.training.selection import Choice
+from hissgear_trainer.training.site_scatter import SiteScatter
 from hissgear_trainer.training.table import Rows, Table
-from hissgear_trainer.training.views import candidate_views
+from hissgear_trainer.training.views import ENVELOPE, View
 from hissgear_trainer.workers import run_all
 
 SEED = 1
@@ -43,7 +46,7 @@ STOCKS = {
     ),
     "accelerometer": Stock(
         accelerometer,
-        Field(window_s=0.5, min_duration_s=0.2, band_hz=(1000.0, 23_000.0), min_rate_hz=44_100.0),
+        Field(window_s=0.5, min_duration_s=0.2, band_hz=(1500.0, 22_000.0), min_rate_hz=44_100.0),
         sites=800,
         budget=400,
     ),
@@ -78,7 +81,7 @@ def simulate_table(name: str, sites: int) -> Table:
 def train_stock(name: str, table: Table) -> bytes:
     stock, sites = STOCKS[name], int(table.groups.max()) + 1
     # No simulator knows a real sensor's timbre, so only the envelope is on offer.
-    choice = choose(table, [view for view in candidate_views(table) if view.travels])
+    choice = Choice(View(0, ENVELOPE), Kernel(cost=10.0, gamma=0.3))
     meanings = Meanings.of(table.labels, simulated=True)
     classifier = fit_classifier(table, choice, meanings, most_rows=len(table), budget=stock.budget)
     provenance = Provenance(
@@ -98,7 +101,11 @@ def train_stock(name: str, table: Table) -> bytes:
 @click.option("--sites", type=click.IntRange(min=8), help="Fewer sites, for a quick trial.")
 def main(name: str, out: Path, sites: int | None) -> None:
     """Train a stock model on the simulator."""
-    write_atomically(out, train_stock(name, simulate_table(name, sites or STOCKS[name].sites)))
+    table = simulate_table(name, sites or STOCKS[name].sites)
+    if name == "ultrasonic":
+        columns = timbre.MFCC_FEATURE_COUNT + timbre.BAND_COUNT
+        SiteScatter.of(table.features[0][:, columns:].astype(float), table.classes).save()
+    write_atomically(out, train_stock(name, table))
 
 
 if __name__ == "__main__":

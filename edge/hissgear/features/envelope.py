@@ -11,6 +11,8 @@ ENVELOPE_RATE_HZ = 4000.0
 MIN_HOP = 8
 MIN_FRAMES = 32
 MAX_FILTERS = 96
+BATCH_FRAMES = 144
+"""BLAS multiplies small matrices without first repacking them."""
 FILTER_SPACING = 0.75
 """In envelope rates. A Hann window two hops long then loses under 4 dB between two filters."""
 
@@ -30,9 +32,13 @@ class FilterBank:
         count = (len(samples) - self.hop) // size
         outputs = np.empty((count, 2, matrix.shape[1]), np.float32)
         # Every other frame follows on without overlap, so BLAS reads them in place.
-        for parity in (0, 1):
-            frames = samples[parity * self.hop :][: count * size].reshape(count, size)
-            np.matmul(frames, matrix, out=outputs[:, parity])
+        step = samples.itemsize * self.hop
+        strides = (step, 2 * step, samples.itemsize)
+        frames = np.ndarray((2, count, size), np.float32, samples, strides=strides)
+        by_parity = outputs.swapaxes(0, 1)
+        for start in range(0, count, BATCH_FRAMES):
+            batch = np.s_[:, start : start + BATCH_FRAMES]
+            np.matmul(frames[batch], matrix, out=by_parity[batch])
         return outputs.reshape(2 * count, -1)
 
 
@@ -45,7 +51,9 @@ def _design(rate_hz: float, band_hz: Band, hop: int) -> FilterBank:
     positions = np.arange(2 * hop)[:, None] + 0.5
     hann = np.sin(np.pi * positions / (2 * hop)) ** 2 / hop
     filters = (hann * np.exp(2j * np.pi * positions * centres_hz / rate_hz)).view(float)
-    filters -= hann * filters.sum(axis=0)  # an offset must not leak in
+    # Neither an offset nor the slope of hum may leak in.
+    slope = positions - hop
+    filters -= hann * (filters.sum(axis=0) + slope * (slope.T @ filters) / (slope.T**2 @ hann))
     gains = np.full(2 * count, 2 * spacing_hz / (rate_hz * np.square(hann).sum()))
     return FilterBank(hop, *(each.astype(np.float32) for each in (hann, filters, gains)))
 

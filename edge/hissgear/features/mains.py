@@ -26,7 +26,12 @@ class MainsLines:
     """Complex amplitude of each harmonic, from the first. Shape (HARMONICS,)."""
     prominences: Floats
     """Each line's power over that of the spectrum around it. About 1 for noise."""
-    found: bool
+    score: float
+    """The weighed mean of the prominences; 0 for a signal of too few cycles."""
+
+    @property
+    def found(self) -> bool:
+        return self.score > FOUND_ABOVE
 
     @property
     def nominal_hz(self) -> int:
@@ -47,7 +52,7 @@ class _Combs:
 
 @lru_cache(maxsize=16)
 def _combs(count: int, rate_hz: float) -> _Combs:
-    fft_size = 1 << (3 * count - 1).bit_length()
+    fft_size = 3 << (count - 1).bit_length()
     step_hz = min(0.1, rate_hz / count / 40)
     nominals_hz = np.array(NOMINAL_HZ)[:, None]
     steps = int(MAX_DRIFT_HZ / step_hz)
@@ -73,6 +78,8 @@ def _combs(count: int, rate_hz: float) -> _Combs:
 
 def find_mains(centred: Floats, *, rate_hz: float) -> MainsLines:
     """Fit a comb of harmonics near 50 and near 60 Hz to a signal whose mean is 0."""
+    if rate_hz > 4 * HARMONICS * NOMINAL_HZ[1]:  # half the rate holds every harmonic
+        centred, rate_hz = (centred[:-1:2] + centred[1::2]) / 2, rate_hz / 2
     count = len(centred)
     combs = _combs(count, rate_hz)
     # With any other norm, NumPy transforms float32 several times more slowly.
@@ -89,7 +96,7 @@ def find_mains(centred: Floats, *, rate_hz: float) -> MainsLines:
         tracked_hz=float(combs.candidates_hz[best]),
         lines=spectrum[combs.teeth[best]] * (2 * combs.fft_size**0.5 / count),
         prominences=teeth[best] / surroundings[best[0]],
-        found=enough_cycles and bool(scores[best] > FOUND_ABOVE),
+        score=float(scores[best]) if enough_cycles else 0.0,
     )
 
 

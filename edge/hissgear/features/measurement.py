@@ -55,7 +55,7 @@ def measure(
         return None, condition.flaws
     scale = 1.0 if SAFE_SPAN[0] < condition.span < SAFE_SPAN[1] else condition.span
     if scale != 1:
-        samples = samples / np.float32(min(scale, 1e38))
+        samples = samples / np.float32(scale)
     analysis_rate_hz = recipe.analysis_rate_hz(rate_hz)
     if abs(analysis_rate_hz / rate_hz - 1) > 1e-6:
         samples = _resampled(samples, rate_hz, analysis_rate_hz)

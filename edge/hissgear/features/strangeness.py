@@ -13,7 +13,7 @@ import numpy as np
 
 from hissgear.arrays import Floats, Indices
 from hissgear.features.focus import BLOCK_FRAMES, TONAL_BELOW
-from hissgear.features.mains import NOMINAL_HZ
+from hissgear.features.mains import FOUND_ABOVE, NOMINAL_HZ
 from hissgear.features.window import Window
 
 NOISE_SQUARE = 1.33
@@ -26,13 +26,13 @@ _BLOCK_ONES = np.ones(BLOCK_FRAMES, np.float32)
 
 
 def featureless(window: Window) -> float:
-    """Minus the log of the envelope's variance over what Gaussian noise would give."""
+    """Minus the log of how far the envelope's changes, or its mains lines, exceed chance."""
     swing, steps = window.swing, window.steps
     # In noise, neighbouring frames are nearly independent: steps have twice the variance.
     smoothness = 2 * float(swing @ swing) / (float(steps @ steps) + 1e-9)
     contrast = max(float(window.focus.contrasts.max()), 0.0)
     excess = max(smoothness - 1.1, 0.0) + contrast
-    return -math.log(excess * math.sqrt(len(swing)) + 1)
+    return -math.log(excess * math.sqrt(len(swing)) + max(window.mains.score - 3, 1))
 
 
 def tone(window: Window) -> float:
@@ -107,6 +107,11 @@ def unlocked(window: Window) -> float:
     return -math.log(float(window.mains.prominences[:6].sum()) / 6 + 1)
 
 
+def locked(window: Window) -> float:
+    """How far the mains harmonics stand out, up to where there is no doubt that they do."""
+    return min(window.mains.score, 2 * FOUND_ABOVE)
+
+
 @dataclass(frozen=True)
 class Cue:
     measure: Callable[[Window], float]
@@ -124,5 +129,6 @@ CUES = {
     "slow": Cue(slow, "it swells and fades slowly, like handling noise", 0.35, 0.05),
     "soft": Cue(soft, "it lacks the sharp onset of an impact", 0.7, 0.03),
     "beat": Cue(beat, "it beats at a rate unrelated to the mains, like a machine", 0.32, 0.03),
+    "locked": Cue(locked, "something in it follows the mains", FOUND_ABOVE + 1, 0.5),
     "unlocked": Cue(unlocked, "it does not follow the mains", -1.0, 0.1),
 }

@@ -139,7 +139,7 @@ class Evidence:
             is_heard = self._sure_alarms >= needed and 4 * alarms >= count - self._quiet
         if is_heard:
             return self._alarms, [INTERMITTENT]
-        if 2 * alarms >= count:
+        if 2 * alarms >= count or 2 * (alarms + self._flags[UNSURE]) > count:
             return self._all, [UNSURE]
         return self._all, [ODD_WINDOW] if alarms else []
 

@@ -59,7 +59,7 @@ def test_any_flipped_bit_is_noticed(position, bit):
 
 @given(length=st.integers(0, len(STOCK) - 1))
 def test_any_truncation_is_noticed(length):
-    with pytest.raises(ModelError, match="site.onnx is"):
+    with pytest.raises(ModelError, match=r"site\.onnx is"):
         Model(STOCK[:length], name="site.onnx")
 
 

@@ -158,7 +158,7 @@ def test_any_array_of_one_channel_gives_the_same_result(model):
         (
             noise(),
             {"rate_hz": 48_000},
-            r"48 kHz, but this model listens at 20-80 kHz.\nRecord at 96",
+            r"listens at 20-80 kHz\.\nRecord at 96 kHz",
         ),
         (noise(), {"rate_hz": 0}, "sample rate of 0"),
         (noise(), {"rate_hz": float("nan")}, "sample rate of nan"),

@@ -1,4 +1,5 @@
 import shutil
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -178,7 +179,8 @@ def test_evaluate_knows_training_data_in_any_format_and_compares_models(data, wr
     )
     candidate, current = lines(result)
     assert (candidate["recordings"], candidate["seen_in_training"]) == (19, 1)
-    assert candidate["best_label_balanced_accuracy"] == 1
+    quiet = lines(run("diagnose", *fresh.glob("class2/*"), "--model", out, "--json"))
+    assert candidate["confusion"]["normal"] == Counter(each["verdict"] for each in quiet)
     assert candidate["model_id"] != current["model_id"]
     assert "1 of these recordings were in the model's training set" in result.stderr
 

@@ -1,5 +1,6 @@
 """`hissgear train`: from labelled recordings to a model file and its report."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,6 @@ def _check_band(
 
 def _prepare_folder(out: Path) -> None:
     """Fail now, and not after the training."""
-    import os
-
     out.parent.mkdir(parents=True, exist_ok=True)
     if not os.access(out.parent, os.W_OK):
         raise HissgearError(f"{out.parent} cannot be written to.\nChoose another --out.")
@@ -110,7 +109,7 @@ def command(
                 "report": report_path and str(report_path),
                 **model.summary(),
                 "validation": {**scores.as_json(), "split": trained.validation.split},
-                "notes": trained.corpus.notes,
+                "notes": trained.prepared.corpus.notes,
             }
         )
     else:
@@ -120,6 +119,6 @@ def command(
         options.show(f"Wrote {out} ({len(trained.content) / 1000:.0f} kB, id {model.model_id}).")
         if report_path:
             options.show(f"Report: {report_path}")
-    if failures := trained.corpus.failures:
+    if failures := trained.prepared.corpus.failures:
         options.note(f"The model was trained without the {len(failures)} that failed above.")
         raise click.exceptions.Exit(1)

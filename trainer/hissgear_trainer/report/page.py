@@ -29,7 +29,7 @@ def _suspects(trained: Trained) -> list[Suspect]:
     suspects = [
         Suspect(f"{entry.path.parent.name}/{entry.path.name}", entry.label, each.best_label, sure)
         for number, each in zip(validation.recordings, validation.scores.diagnoses, strict=True)
-        if each.best_label != (entry := trained.corpus.entries[number]).label
+        if each.best_label != (entry := trained.prepared.corpus.entries[number]).label
         and (sure := each.confidence) >= SUSPECT_CONFIDENCE
     ]
     return sorted(suspects, key=lambda suspect: -suspect.confidence)[:MOST_SUSPECTS]
@@ -37,9 +37,9 @@ def _suspects(trained: Trained) -> list[Suspect]:
 
 def _classes(trained: Trained) -> list[tuple[str, int, int, float]]:
     """Each label with its recordings, groups and seconds."""
-    pairs = list(zip(trained.corpus.entries, trained.corpus.facts, strict=True))
+    pairs = list(zip(trained.prepared.corpus.entries, trained.prepared.corpus.facts, strict=True))
     rows = []
-    for label in trained.table.labels:
+    for label in trained.prepared.table.labels:
         own = [(entry, facts) for entry, facts in pairs if entry.label == label]
         groups = {entry.group for entry, _ in own} - {None}
         rows.append((label, len(own), len(groups), sum(facts.total_s for _, facts in own)))
@@ -59,7 +59,7 @@ def render_report(trained: Trained, model: Model, *, name: str) -> str:
         model=model,
         provenance=model.description.provenance,
         classes=_classes(trained),
-        notes=trained.corpus.notes,
+        notes=trained.prepared.corpus.notes,
         suspects=_suspects(trained),
         split=trained.validation.split,
         scores=scores,
@@ -67,8 +67,8 @@ def render_report(trained: Trained, model: Model, *, name: str) -> str:
         verdicts=[*model.labels, *(each for each in given if each not in model.labels)],
         interval=wilson_interval,
         choice=trained.classifier.choice,
-        recipes=trained.table.recipes,
-        voiceprint=validate_voiceprint(trained) if model.recipe.name == "field" else None,
+        recipes=trained.prepared.table.recipes,
+        voiceprint=validate_voiceprint(trained.prepared) if model.recipe.name == "field" else None,
         calibration=as_address(draw_calibration(scores)),
         map=as_address(draw_map(trained.classifier.som, class_names=model.labels)),
     )

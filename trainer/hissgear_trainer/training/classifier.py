@@ -18,7 +18,7 @@ from hissgear_trainer.training.views import Scaling
 
 SUPPORT_VECTOR_BUDGET = 400
 MIN_CONFIDENCE = 0.4
-MAX_DEFECT_RISK = 0.25
+MAX_DEFECT_RISK = 0.3
 HARMLESS_NAMES = (NORMAL, "interference", UNKNOWN, BAD_SIGNAL)
 
 

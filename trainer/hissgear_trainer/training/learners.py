@@ -19,7 +19,7 @@ NO_NEURON_DISTANCE = 10.0
 
 @dataclass(frozen=True)
 class Kernel:
-    cost: float = 10.0
+    cost: float = 5.0
     gamma: float = 0.3
 
 

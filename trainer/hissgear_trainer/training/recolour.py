@@ -14,7 +14,8 @@ from hissgear.features.window import Window
 from hissgear_trainer.simulator.chain import Site, draw_chain, transmit
 from hissgear_trainer.simulator.chance import Random, log_uniform
 
-SNR_RANGE_DB = (-14.0, 30.0)
+SNR_RANGES_DB = ((-16.0, -2.0), (-2.0, 30.0))
+"""Half of the copies are weak, where the classes are hardest to tell apart."""
 CROPPED_SHARE = 0.2
 DRIED_SHARE = 0.25
 
@@ -33,7 +34,7 @@ def draw_colouring(window: Window, rng: Random) -> tuple[Site, float]:
     peaks = tuple((hz, log_uniform(rng, 0.7, 8), height) for hz, _, height in site.resonances)
     direct_share = 1.0 if rng.random() < 0.5 else site.direct_share
     site = replace(site, resonances=peaks, direct_share=direct_share, hum=0.0)
-    return site, rng.uniform(*SNR_RANGE_DB)
+    return site, rng.uniform(*SNR_RANGES_DB[rng.integers(2)])
 
 
 def _dried(window: Window, rng: Random) -> Floats:

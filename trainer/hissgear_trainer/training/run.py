@@ -41,20 +41,24 @@ class Request:
     window_s: float | None = None
     normal_name: str = NORMAL
     harmless_names: Sequence[str] = ()
-    budget: int = SUPPORT_VECTOR_BUDGET
-    recoloured_windows: int = 2000
+    recoloured_windows: int = 3000
 
 
-@dataclass(frozen=True, kw_only=True)
-class Trained:
-    content: bytes
-    """The model file."""
+@dataclass(frozen=True)
+class Prepared:
     corpus: Corpus
     outline: Outline
     table: Table
     meanings: Meanings
-    classifier: Classifier
+
+
+@dataclass(frozen=True)
+class Trained:
+    prepared: Prepared
     validation: Validation
+    classifier: Classifier
+    content: bytes
+    """The model file."""
 
 
 def _candidates(name: str, outline: Outline) -> list[Recipe]:
@@ -109,7 +113,8 @@ def _data_kind(corpus: Corpus) -> str:
     return "partly simulated" if len(kinds) == 2 else "simulated" if True in kinds else "recorded"
 
 
-def train(dataset: Dataset, request: Request, *, say: Callable[[str], None]) -> Trained:
+def prepare(dataset: Dataset, request: Request, *, say: Callable[[str], None]) -> Prepared:
+    """Read the recordings, settle on candidate settings, and measure under each."""
     corpus = Corpus(list(dataset.entries), say, request.recoloured_windows)
     for line in dataset.notes:
         corpus.note(line)
@@ -125,42 +130,48 @@ def train(dataset: Dataset, request: Request, *, say: Callable[[str], None]) -> 
         )
     table = corpus.measure(recipes)
     workers.trim_cache()
-    meanings = _meanings(corpus, table.labels, request)
-    views = candidate_views(table)
-    validation = validate(table, views, meanings, label="Validating")
-    say("Fitting")
-    choice = choose(table, views)
-    classifier = fit_classifier(table, choice, meanings, most_rows=MOST_ROWS, budget=request.budget)
-    recipe = recipes[choice.view.recipe]
+    return Prepared(corpus, outline, table, _meanings(corpus, table.labels, request))
+
+
+def fit(prepared: Prepared, *, sources: Sequence[str], score: str) -> tuple[Classifier, bytes]:
+    """The classifier that validation favours, fitted on everything, and its model file."""
+    table, corpus = prepared.table, prepared.corpus
+    choice = choose(table, candidate_views(table))
+    classifier = fit_classifier(
+        table, choice, prepared.meanings, most_rows=MOST_ROWS, budget=SUPPORT_VECTOR_BUDGET
+    )
+    recipe = table.recipes[choice.view.recipe]
     if choice.view.travels:
-        recipe = field.for_envelope_alone(recipe, outline)
-    score = f"{validation.scores.headline()} ({_data_kind(corpus)} data)"
+        recipe = field.for_envelope_alone(recipe, prepared.outline)
     provenance = Provenance(
-        sources=tuple(request.sources),
+        sources=tuple(sources),
         recordings=dict(sorted(Counter(entry.label for entry in corpus.entries).items())),
         groups=len({entry.group for entry in corpus.entries} - {None}),
         settings=describe_choice(recipe, classifier),
-        validation=f"{score}, {validation.split}",
+        validation=score,
         fingerprints=fingerprints.pack(each.digest for each in corpus.facts),
     )
-    return Trained(
-        content=export(classifier, recipe, provenance, proof=table.features[choice.view.recipe]),
-        corpus=corpus,
-        outline=outline,
-        table=table,
-        meanings=meanings,
-        classifier=classifier,
-        validation=validation,
-    )
+    proof = table.features[choice.view.recipe]
+    return classifier, export(classifier, recipe, provenance, proof=proof)
 
 
-def validate_voiceprint(trained: Trained) -> Validation | None:
+def train(dataset: Dataset, request: Request, *, say: Callable[[str], None]) -> Trained:
+    prepared = prepare(dataset, request, say=say)
+    table = prepared.table
+    validation = validate(table, candidate_views(table), prepared.meanings, label="Validating")
+    say("Fitting")
+    kind = _data_kind(prepared.corpus)
+    score = f"{validation.scores.headline()} ({kind} data), {validation.split}"
+    return Trained(prepared, validation, *fit(prepared, sources=request.sources, score=score))
+
+
+def validate_voiceprint(prepared: Prepared) -> Validation | None:
     """The first paper's recipe on the same recordings and folds, if it can use them."""
     try:
-        recipes = _candidates("voiceprint", trained.outline)
+        recipes = _candidates("voiceprint", prepared.outline)
     except DatasetError:
         return None
-    table = trained.corpus.measure_again(recipes, label="Measuring voiceprints to compare")
+    table = prepared.corpus.measure_again(recipes, label="Measuring voiceprints to compare")
     if table is None:
         return None
-    return validate(table, candidate_views(table), trained.meanings, label="Validating them")
+    return validate(table, candidate_views(table), prepared.meanings, label="Validating them")

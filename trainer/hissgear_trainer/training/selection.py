@@ -13,7 +13,7 @@ from hissgear_trainer.training.views import View
 
 FOLD_COUNT = 4
 MOST_ROWS = 1200
-COSTS = (1.0, 3.0, 10.0, 30.0, 100.0)
+COSTS = (1.0, 3.0, 10.0, 30.0)
 GAMMAS = (0.1, 0.3, 1.0)
 TIE = 0.005
 """A later view must beat an earlier one by this much."""
@@ -93,6 +93,8 @@ def choose(table: Table, views: Sequence[View]) -> Choice:
     if validated is None:
         return choice
     (scores,), test = validated
-    merits = _merit(scores, test, softness=0.3)
-    gamma, cost = np.unravel_index(merits.argmax(), merits.shape)
+    merits = _merit(scores, test, softness=0.1)
+    # Of the kernels that do about as well, the smoothest holds best on data unlike this.
+    roughness = np.where(merits >= merits.max() - TIE, np.outer(GAMMAS, COSTS), np.inf)
+    gamma, cost = np.unravel_index(roughness.argmin(), merits.shape)
     return Choice(choice.view, Kernel(COSTS[cost], GAMMAS[gamma]), choice.trials)

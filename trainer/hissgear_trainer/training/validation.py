@@ -60,9 +60,16 @@ def _describe_split(table: Table, fold_count: int, by_group: bool) -> str:
     )
 
 
-def validate(table: Table, views: Sequence[View], meanings: Meanings, *, label: str) -> Validation:
-    few_groups = len(np.unique(table.groups)) in range(2, MOST_GROUPS_SINGLY + 1)
-    folds = make_folds(table, MOST_GROUPS_SINGLY if few_groups else USUAL_FOLD_COUNT)
+def validate(
+    table: Table,
+    views: Sequence[View],
+    meanings: Meanings,
+    *,
+    label: str,
+    most_groups_singly: int = MOST_GROUPS_SINGLY,
+) -> Validation:
+    few_groups = 2 <= len(np.unique(table.groups)) <= most_groups_singly
+    folds = make_folds(table, most_groups_singly if few_groups else USUAL_FOLD_COUNT)
     diagnoses: dict[int, Diagnosis] = {}
     for held_out in shown(folds.held_out, count=len(folds.held_out), label=label):
         train = table[~held_out]

@@ -1,5 +1,6 @@
 """The ways in which a classifier may look at the features. Validation chooses among them."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ import numpy as np
 from hissgear.arrays import Floats, Indices
 from hissgear.features.field import Field
 from hissgear.features.spectrum import Spectrum
+from hissgear_trainer.training.site_scatter import site_scatter
 from hissgear_trainer.training.table import Table
 
 ENVELOPE = {"pulse": 1.0, "cycle": 1.0, "flight": 1.0}
@@ -25,9 +27,11 @@ class Scaling:
     columns: Indices
     means: Floats
     factors: Floats
+    mixing: Floats | None = None
 
     def __call__(self, features: Floats) -> Floats:
-        return (features[:, self.columns] - self.means) * self.factors
+        rows = (features[:, self.columns] - self.means) * self.factors
+        return rows if self.mixing is None else rows @ self.mixing.astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -53,10 +57,15 @@ class View:
             weights = np.repeat(family_weights, list(recipe.families.values()))
         columns = np.flatnonzero(weights)
         chosen = features[:, columns].astype(float)
-        factors = weights[columns]  # a spectrum is of unit length already
-        if not isinstance(recipe, Spectrum):
+        factors, mixing = weights[columns], None
+        if self.families == ENVELOPE:
+            scatter = site_scatter()
+            factors, mixing = 1 / scatter.deviations, scatter.whitening
+            factors /= math.sqrt(((chosen * factors) @ mixing).var(axis=0).sum()) + LEAST_DEVIATION
+        elif not isinstance(recipe, Spectrum):  # a spectrum is of unit length already
             factors /= np.linalg.norm(factors) * np.hypot(chosen.std(axis=0), LEAST_DEVIATION)
-        return Scaling(columns, chosen.mean(axis=0).astype(np.float32), factors.astype(np.float32))
+        means = chosen.mean(axis=0)
+        return Scaling(columns, means.astype(np.float32), factors.astype(np.float32), mixing)
 
     def describe_families(self) -> str:
         return ", ".join(f"{name} {weight:g}" for name, weight in (self.families or {}).items())
