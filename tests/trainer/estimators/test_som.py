@@ -71,12 +71,17 @@ def test_with_fewer_rows_than_neurons_every_row_is_recalled(count):
 
 
 def test_the_two_labellings():
-    rows, labels = (
-        np.array([[-3.0], [-1], [0.1], [1], [3]]),
-        ["many", "many", "one", "many", "many"],
-    )
-    assert SelfOrganizingMap(1, 1).fit(rows, labels).neuron_labels_ == ["many"]
-    assert SelfOrganizingMap(1, 1, labelling="nearest").fit(rows, labels).neuron_labels_ == ["one"]
+    rows = np.array([[-2.0], [-1], [0], [1], [2], [99], [100], [101]])
+    labels = ["a", "a", "b", "a", "a", "b", "b", "b"]
+    assert SelfOrganizingMap(1, 2).fit(rows, labels).predict([[0]]) == ["a"]
+    assert SelfOrganizingMap(1, 2, labelling="nearest").fit(rows, labels).predict([[0]]) == ["b"]
+
+
+def test_a_rare_class_is_not_outvoted():
+    rows, labels = clustered(6000, classes=2)
+    kept = (labels == 0) | (np.arange(6000) < 60)
+    som = SelfOrganizingMap(5, 5).fit(rows[kept], labels[kept])
+    assert som.score(rows[~kept], labels[~kept]) > 0.8
 
 
 def test_lvq_raises_accuracy_on_unseen_rows():

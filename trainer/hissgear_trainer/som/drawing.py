@@ -35,7 +35,9 @@ def draw_map(
     labelled.imshow(np.array(colours)[classes])
     labelled.set_title("Label of each neuron")
     _write_numbers(labelled, classes)
-    image = relief.imshow(heights, cmap="Greys", vmin=0, vmax=1.25 * heights.max() or 1)
+    # The scale stops short of black, on which the borders would vanish.
+    darkest = heights.max() + (0.25 * np.ptp(heights) or 1)
+    image = relief.imshow(heights, cmap="Greys", vmin=heights.min(), vmax=darkest)
     relief.set_title("U-matrix: dark ridges part clusters")
     figure.colorbar(image, ax=relief, label="Mean distance to neighbours", shrink=0.8)
     for axes in (labelled, relief):

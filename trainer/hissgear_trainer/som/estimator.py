@@ -34,7 +34,8 @@ class SelfOrganizingMap(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     - `rule`: "online" is Kohonen's row-by-row rule; "batch" is much faster.
     - `epochs`: by default 12 for the batch rule and 200 for the online rule.
     - `labelling`: "nearest" gives a neuron the label of its nearest training row; "majority" gives
-      it the commonest label among the rows it wins, and the nearest row's if it wins none.
+      it the class of which it wins the largest share, so that a rare class is not outvoted, and
+      the nearest row's label if it wins nothing.
     - `lvq_epochs`: passes of supervised fine-tuning, after labelling.
 
     Fitted attributes: `classes_`, `weights_` (neurons, features), numbered row by row and rounded
@@ -139,9 +140,10 @@ class SelfOrganizingMap(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _neuron_classes(self, weights: Floats, rows: Floats, classes: Indices) -> Indices:
         votes = np.zeros((len(weights), len(self.classes_)))
-        votes[np.arange(len(weights)), classes[nearest(weights, rows)]] = 0.5  # Breaks ties.
+        # Less than any row's vote: it only breaks ties.
+        votes[np.arange(len(weights)), classes[nearest(weights, rows)]] = 1e-3 / len(rows)
         if self.labelling == "majority":
-            np.add.at(votes, (nearest(rows, weights), classes), 1)
+            np.add.at(votes, (nearest(rows, weights), classes), 1 / np.bincount(classes)[classes])
         return np.asarray(votes.argmax(axis=1))
 
 

@@ -14,7 +14,7 @@ from hissgear.arrays import Floats, Indices
 from hissgear_trainer.distances import as_left_factor, as_right_factor, chunks
 from hissgear_trainer.svm.kernel import exp_in_place
 
-_CACHE_BYTES = 128 << 20
+_CACHE_BYTES = 384 << 20
 
 
 @dataclass(frozen=True)
