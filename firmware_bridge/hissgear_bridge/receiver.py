@@ -105,11 +105,11 @@ class Receiver:
             rate_hz=self.hello.rate_hz,
             unit=self.hello.unit,
             clip_levels=self.hello.clip_levels,
-            zero_crossings=tuple(
+            zero_crossings=[
                 (frame.counter - first.counter) % COUNTER_MODULUS + frame.zero_crossing
                 for frame in frames
                 if frame.zero_crossing is not None
-            ),
+            ],
             after_gap=after_gap,
             can_wait=self.hello.can_wait,
         )

@@ -35,8 +35,11 @@ class Block:
     rate_hz: float
     unit: str
     clip_levels: tuple[float, float] | None = None
-    zero_crossings: tuple[int, ...] = ()
-    """Indices in `samples` at which the mains voltage rose through zero."""
+    zero_crossings: list[int] = field(default_factory=list)
+    """Indices in `samples` at which the mains voltage rose through zero.
+
+    A list: tuples of ever-changing length pile up in CPython's free lists, by megabytes.
+    """
     after_gap: bool = False
     """These samples do not continue the previous block's."""
     can_wait: bool = False

@@ -9,6 +9,7 @@ import multiprocessing
 import os
 import random
 import sys
+import tempfile
 import time
 from collections import Counter
 from pathlib import Path
@@ -25,6 +26,8 @@ from tests.benchmarks.bench_monitor import RATE_HZ, board_signal
 
 WRAP_START = COUNTER_MODULUS - RATE_HZ // 2
 GAP_EVENTS = {"connected", "board_reset", "lost_frames", "overrun", "rate_change"}
+FAULT_LEVELS = (0, 0.25, 2047 / 2048, -1)
+"""Flat, stuck, and the two rails."""
 WARM_UP_WINDOWS = 100
 MAX_GROWTH_MB = 5
 
@@ -47,10 +50,10 @@ class OnceThrough(Emulator):
         return fault
 
 
-def play(faults, hours, pipe):
-    # Made here: the memory that the simulator frees would hide growth in the monitor.
+def play(faults, hours, signal_path, pipe):
+    # Made here and passed by file: freeing a large block changes how the heap grows afterwards.
     signal = board_signal().astype(np.float32)
-    pipe.send(signal)
+    np.save(signal_path, np.concatenate([signal, signal[:RATE_HZ]]))
     every_s = 3600 * hours / (len(faults) - faults.count(Fault.RATE))
     settings = {"speed": 1e9, "bits": 12, "mains_hz": 50, "use_socket": True}
     with OnceThrough(
@@ -67,11 +70,12 @@ def resident_mb():
 
 
 class Audit:
-    def __init__(self, signal):
+    def __init__(self, looped):
+        """`looped` is the signal and its first second again."""
         self.counts = Counter()
         self.memory_mb = []
-        self._period = len(signal)
-        self._looped = np.concatenate([signal, signal[:RATE_HZ]])
+        self._period = len(looped) - RATE_HZ
+        self._looped = looped
         self._next_sample = None
         self._expects_gap = False
 
@@ -96,10 +100,13 @@ class Audit:
     def _compare(self, result):
         position = result.start_sample - WRAP_START * (result.start_sample >= WRAP_START)
         expected = self._looped[position % self._period :][: len(result.samples)]
-        altered = result.samples[result.samples != expected]
-        # A flat, stuck or clipped stretch holds one or two values.
-        self.counts["wrong windows"] += len(altered) > 0 and len(np.unique(altered)) > 2
-        if len(altered) > len(expected) // 3:
+        is_altered = result.samples != expected
+        altered_count = np.count_nonzero(is_altered)
+        if altered_count:
+            for level in FAULT_LEVELS:
+                is_altered &= result.samples != level
+            self.counts["wrong windows"] += is_altered.any()
+        if altered_count > len(expected) // 3:
             self.counts["spoilt windows"] += 1
             self.counts["spoilt but judged"] += result.diagnosis.verdict != "bad_signal"
 
@@ -166,10 +173,13 @@ def main():
     options = parser.parse_args()
     faults = plan(options.faults, options.unplugs)
     near, far = multiprocessing.Pipe()
-    player = multiprocessing.Process(target=play, args=(faults, options.hours, far), daemon=True)
-    player.start()
-    audit = Audit(near.recv())
-    health, window_samples = watch(near.recv(), audit, faults.count(Fault.UNPLUG), options.hours)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "signal.npy"
+        arguments = (faults, options.hours, path, far)
+        multiprocessing.Process(target=play, args=arguments, daemon=True).start()
+        port = near.recv()
+        audit = Audit(np.load(path))
+    health, window_samples = watch(port, audit, faults.count(Fault.UNPLUG), options.hours)
     results = list(verdicts(audit, health, window_samples, faults, *near.recv()))
     print(f"{health.windows:,} windows, {len(faults)} faults, {time.process_time():.0f} s of CPU")
     trend_mb = audit.memory_mb[:: max(1, len(audit.memory_mb) // 12)]

@@ -22,7 +22,7 @@ def test_consecutive_frames_make_one_block_with_their_crossings():
     (block,) = after_start(
         frame(10, 10, zero_crossing=0), encode(hello()), frame(20, 10, zero_crossing=9)
     )
-    assert (block.start_sample, block.zero_crossings, block.after_gap) == (10, (0, 19), False)
+    assert (block.start_sample, block.zero_crossings, block.after_gap) == (10, [0, 19], False)
     assert block.clip_levels == (-1, 1 - SCALE)
 
 

@@ -12,10 +12,10 @@ def test_the_version_1_capture_reads_as_it_always_has():
     assert items[0].details["device"] == "E6614103E7"
     blocks = blocks_in(items)
     assert [(b.start_sample, len(b.samples), b.rate_hz, b.zero_crossings) for b in blocks] == [
-        (16, 16, 250_000, (3,)),
-        (32, 16, 250_000, ()),
-        (48, 16, 250_000, ()),
-        (80, 16, 250_000, ()),
-        (96, 16, 192_000, ()),
+        (16, 16, 250_000, [3]),
+        (32, 16, 250_000, []),
+        (48, 16, 250_000, []),
+        (80, 16, 250_000, []),
+        (96, 16, 192_000, []),
     ]
     assert all(is_right(block) and block.unit == "full scale" for block in blocks)

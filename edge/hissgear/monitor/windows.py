@@ -59,7 +59,7 @@ def _slice(block: Block, start: int, stop: int) -> Block:
         block,
         start_sample=block.start_sample + start,
         samples=block.samples[start:stop],
-        zero_crossings=tuple(at - start for at in block.zero_crossings if start <= at < stop),
+        zero_crossings=[at - start for at in block.zero_crossings if start <= at < stop],
     )
 
 
@@ -71,9 +71,9 @@ def join(parts: list[Block], *, after_gap: bool) -> Block:
         after_gap=after_gap,
         samples=np.concatenate([part.samples for part in parts]),
         clip_levels=first.clip_levels if same_range else None,
-        zero_crossings=tuple(
+        zero_crossings=[
             part.start_sample - first.start_sample + at
             for part in parts
             for at in part.zero_crossings
-        ),
+        ],
     )

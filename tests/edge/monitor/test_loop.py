@@ -37,7 +37,7 @@ def test_windows_are_unbroken_and_every_sample_is_accounted_for(sizes_and_gaps):
     cutter, start, windows = WindowCutter(), 0, []
     for size, gap in sizes_and_gaps:
         start += gap
-        cutter.add(block(start, size, zero_crossings=tuple(range(-start % 20, size, 20))))
+        cutter.add(block(start, size, zero_crossings=list(range(-start % 20, size, 20))))
         start += size
         windows += iter(lambda: cutter.cut(100), None)
     cutter.discard()
@@ -46,7 +46,7 @@ def test_windows_are_unbroken_and_every_sample_is_accounted_for(sizes_and_gaps):
         assert window.after_gap == (window.start_sample != end)
         end = window.start_sample + 100
         assert np.array_equal(window.samples, np.arange(window.start_sample, end))
-        assert list(window.zero_crossings) == np.flatnonzero(window.samples % 20 == 0).tolist()
+        assert window.zero_crossings == np.flatnonzero(window.samples % 20 == 0).tolist()
     assert 100 * len(windows) + cutter.discarded_samples == sum(s for s, _ in sizes_and_gaps)
 
 
@@ -167,5 +167,5 @@ def test_a_counted_run_does_not_wait_for_ever_for_a_suitable_rate(monkeypatch):
 
 @pytest.mark.parametrize(("period", "mains_hz"), [(20, 50), (17, 60), (10, None), (200, None)])
 def test_the_sync_input_gives_the_mains_frequency(period, mains_hz):
-    (window,), _ = run([block(0, 100, zero_crossings=tuple(range(0, 100, period)))])
+    (window,), _ = run([block(0, 100, zero_crossings=list(range(0, 100, period)))])
     assert window.diagnosis.mains_hz == mains_hz
