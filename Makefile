@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # Every target depends on READY, so each works on a fresh machine.
 READY := $(VENV)/.ready
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench bench-wide accuracy stock
 
 demo: $(READY)
 	$(BIN)/hissgear demo
@@ -17,6 +17,26 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# One thread, and whichever BLAS kernel suits this processor.
+BENCH := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OPENBLAS_NUM_THREADS=1 $(BIN)/python -m
+
+bench: $(READY)
+	$(BENCH) tests.benchmarks.bench_window
+	$(BENCH) tests.benchmarks.bench_estimators
+	$(BENCH) tests.benchmarks.bench_monitor
+
+bench-wide: $(READY)
+	$(BENCH) tests.benchmarks.bench_commands
+	$(BENCH) tests.benchmarks.bench_readers
+	$(BENCH) tests.benchmarks.bench_survey
+
+accuracy: $(READY)
+	$(BIN)/python -m tests.benchmarks.bench_accuracy
+
+stock: $(READY)
+	$(BIN)/python -m hissgear_trainer.stock ultrasonic models/hissgear_models/ultrasonic.onnx
+	$(BIN)/python -m hissgear_trainer.stock accelerometer models/hissgear_models/accelerometer.onnx
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 
-class PositiveNumber(click.ParamType):
+class PositiveNumber(click.types.FloatParamType):
     """Unlike click's FloatRange, this refuses NaN and infinity."""
 
     name = "number"
@@ -17,7 +17,7 @@ class PositiveNumber(click.ParamType):
     def convert(
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
-        number: float = click.FLOAT.convert(value, param, ctx)
+        number: float = super().convert(value, param, ctx)
         if not 0 < number < math.inf:
             self.fail(f"{value} is not a positive number.", param, ctx)
         return number

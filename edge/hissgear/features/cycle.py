@@ -58,7 +58,7 @@ def _spread(values: list[float]) -> float:
 
 
 def _unrest_features(window: Window, profile: Floats, period: float) -> list[float]:
-    """How much each half cycle differs from the next, cut where the average cycle is quietest."""
+    """How much the half cycles differ, cut where the average cycle is quietest."""
     halves = profile.reshape(2, -1)
     quietest = int((halves[0] + halves[1]).argmin())
     edges = np.arange((quietest + 0.5) / PHASE_BINS * period, len(window.shape) - 1, period / 2)

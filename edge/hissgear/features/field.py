@@ -68,5 +68,5 @@ class Field(Recipe):
             values += cycle.cycle_features(window) + texture.flight_features(window)
         # Timbre keeps to the band that every accepted rate holds, so that it does not vary with it.
         common_band_hz = heard_band_hz(self.band_hz, self.min_rate_hz)
-        parts = [timbre.timbre_features(window, band_hz=common_band_hz, frame_s=frame_s), values]
-        return np.concatenate(parts, dtype=np.float32)
+        colour = timbre.timbre_features(window, band_hz=common_band_hz, frame_s=frame_s)
+        return np.concatenate([colour, values], dtype=np.float32)

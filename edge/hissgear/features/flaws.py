@@ -51,6 +51,12 @@ def _pile(samples: Samples, extreme: float, *, inward: float) -> int:
     return pile if pile > np.count_nonzero(depths <= max(PILE_MARGIN, depths.min())) else 0
 
 
+def _is_coarse(samples: Samples, low: float, high: float) -> bool:
+    """Whether at most one level lies between the extremes."""
+    between = samples[(samples > low) & (samples < high)]
+    return bool((between == between[:1]).all())
+
+
 def _is_stuck(probes: Samples) -> bool:
     is_still = probes == probes[:, :1]
     return b"\1" * (STUCK_STRETCHES * probes.shape[1]) in is_still.tobytes()
@@ -73,6 +79,6 @@ def examine(samples: Samples, *, clip_levels: tuple[float, float] | None = None)
         probes = stretches[:, :: stretch // PROBES | 1]
         if _is_stuck(probes) and _is_stuck(stretches[:, :4096]):
             flaws.append(STUCK)
-        if len(set(probes[:, 0].tolist())) < MIN_LEVELS and len(np.unique(samples)) < MIN_LEVELS:
+        if len(set(probes[:, 0].tolist())) < MIN_LEVELS and _is_coarse(samples, low, high):
             flaws.append(COARSE)
     return Condition(tuple(flaws), high - low)

@@ -62,7 +62,7 @@ def _combs(count: int, rate_hz: float) -> _Combs:
     def bins(frequencies_hz: Floats) -> Indices:
         # A harmonic past half the rate reads the empty bin of the mean.
         heard_hz = np.where(frequencies_hz < rate_hz / 2, frequencies_hz, 0.0)
-        return np.round(heard_hz * fft_size / rate_hz).astype(np.intp)
+        return np.asarray(np.round(heard_hz * fft_size / rate_hz), np.intp)
 
     # Sources put most into the second harmonic, then the first, then ever less.
     weights = np.array([1.0, 1.5, 0.5, 0.7, 0.25, 0.35, 0.12, 0.2, 0.08, 0.1, 0.06, 0.08])
@@ -105,4 +105,4 @@ def line_probes(count: int, turns_per_frame: float) -> Floats:
     """Rows that read the cosine and sine amplitudes at a frequency, and then at twice that."""
     angles = np.arange(count, dtype=np.float32) * (2 * np.pi * turns_per_frame)
     waves = [wave(order * angles) for order in (1, 2) for wave in (np.cos, np.sin)]
-    return np.array(waves) * (2 / count)
+    return np.asarray(np.array(waves) * (2 / count))

@@ -11,7 +11,7 @@ from typing import Protocol
 
 import numpy as np
 
-from hissgear.arrays import Floats
+from hissgear.arrays import Floats, Indices
 from hissgear.diagnosis import BAD_SIGNAL, Diagnosis, Indicators
 from hissgear.features.flaws import NOT_FINITE
 from hissgear.features.strangeness import CUES
@@ -41,14 +41,14 @@ class HasRules(Protocol):
 
 
 def log_evidence(probabilities: Floats) -> Floats:
-    return np.log(np.maximum(probabilities, LEAST_PROBABILITY))  # type: ignore[no-any-return]
+    return np.asarray(np.log(np.maximum(probabilities, LEAST_PROBABILITY)))
 
 
-def pooled(mean_logs: Floats, windows: Floats | int, exponent: float) -> Floats:
+def pooled(mean_logs: Floats, windows: Indices | int, exponent: float) -> Floats:
     """Probabilities, along the last axis, from the mean of the windows' `log_evidence`."""
     logs = mean_logs * np.minimum(windows, MAX_POOLED_WINDOWS) ** exponent
     odds: Floats = np.exp(logs - logs.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)  # type: ignore[no-any-return]
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
 
 
 class _Pool:

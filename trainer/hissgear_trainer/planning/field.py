@@ -18,7 +18,7 @@ FEWEST_PERIODS = 500
 
 
 def candidates(outline: Outline) -> list[Recipe]:
-    """The ultrasonic band where the data has it, and all that the data has."""
+    """The ultrasonic band, or else the band that the data occupies; then the whole band."""
     if outline.band_hz:
         return [_recipe(outline, outline.band_hz)]
     wanted_hz = max(HIGHEST_ACOUSTIC_HZ, FEWEST_PERIODS / outline.window_s)
@@ -29,6 +29,10 @@ def candidates(outline: Outline) -> list[Recipe]:
         min(outline.rate_hz, reach_hz / WHOLE_BAND_SHARE) < 0.995 * LOWEST_ULTRASONIC_RATE_HZ
         or outline.window_s * ULTRASOUND_HZ[1] < FEWEST_PERIODS
     ):
+        # A heterodyne detector fills a corner of its recorder's band; the rest holds artefacts.
+        occupied_hz = round(min(1.25 * outline.top_hz, top_hz), -2)
+        if FEWEST_PERIODS / outline.window_s < occupied_hz < top_hz / 2:
+            return [_recipe(outline, (occupied_hz / 20, occupied_hz)), whole]
         return [whole]
     return [_recipe(outline, ULTRASOUND_HZ), whole]
 

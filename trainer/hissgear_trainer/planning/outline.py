@@ -24,6 +24,8 @@ class Outline:
     """Given by the user."""
     peak_hz: float
     """Where the recordings' spectra stand out."""
+    top_hz: float = float("inf")
+    """Below this lies nearly all of their power."""
 
 
 def lowest_usual(values: Sequence[float], *, within: float) -> float:

@@ -6,13 +6,17 @@ A site is drawn with no knowledge of the class, so nothing here can give the cla
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import fft, signal
 
 from hissgear.arrays import Band, Floats, Samples
 from hissgear_trainer.simulator.chance import Random, log_uniform, wander, white_noise
 from hissgear_trainer.simulator.events import Events
+
+Spectrum = NDArray[np.inexact[Any]]
 
 LEAD_IN_S = 0.06
 """Simulated and thrown away, so that a recording starts at any phase with the tank ringing."""
@@ -132,22 +136,22 @@ def _tank_echo(site: Site) -> Floats:
 
 
 @lru_cache(maxsize=2)
-def _path_response(site: Site, count: int) -> Floats:
+def _path_response(site: Site, count: int) -> Spectrum:
     relative = fft.rfftfreq(count, 1 / site.rate_hz).astype(np.float32) / site.band_hz[1]
     absorption = np.exp(-site.absorption_db / 20 * math.log(10) * relative)
-    return fft.rfft(_tank_echo(site), count) * absorption  # type: ignore[no-any-return]
+    return np.asarray(fft.rfft(_tank_echo(site), count) * absorption)
 
 
-def _sensor_response(site: Site, rng: Random, frequencies_hz: Floats) -> Floats:
+def _sensor_response(site: Site, rng: Random, frequencies_hz: Floats) -> Spectrum:
     recoupling = rng.uniform(0.97, 1.03)
     response = np.zeros(len(frequencies_hz), np.complex64)
     for peak_hz, quality, height in site.resonances:
         ratio = frequencies_hz / (peak_hz * recoupling)
         response += height / (1 + 1j * quality * (ratio - 1 / ratio))
-    return response  # type: ignore[return-value]
+    return response
 
 
-def _in_band_rms(spectrum: Floats, band: slice, count: int) -> float:
+def _in_band_rms(spectrum: Spectrum, band: slice, count: int) -> float:
     return float(np.sqrt(2 * np.vdot(spectrum[band], spectrum[band]).real)) / count + 1e-30
 
 
@@ -168,7 +172,7 @@ def transmit(site: Site, drive: Floats | None, rng: Random, *, count: int, snr_d
     band = slice(*np.searchsorted(frequencies_hz, site.band_hz))
     sensor = _sensor_response(site, rng, frequencies_hz)
 
-    def scaled(spectrum: Floats, rms: float) -> Floats:
+    def scaled(spectrum: Spectrum, rms: float) -> Spectrum:
         return spectrum * (rms / _in_band_rms(spectrum, band, count))
 
     relative = np.maximum(frequencies_hz / site.band_hz[1], 0.004)
@@ -191,7 +195,7 @@ def _sines(turns_per_sample: Floats, amplitudes: Floats, rng: Random, count: int
     starts = amplitudes * np.exp(np.arange(0, count, run)[:, None] * steps + phases)
     within = np.exp(np.arange(run)[:, None] * -steps)
     pairs = [each.astype(np.complex64).view(np.float32) for each in (starts, within)]
-    return (pairs[0] @ pairs[1].T).ravel()[:count]  # type: ignore[no-any-return]
+    return np.asarray((pairs[0] @ pairs[1].T).ravel()[:count])
 
 
 def _untidy(site: Site, samples: Floats, rng: Random) -> Floats:
@@ -222,4 +226,4 @@ def _digitise(site: Site, samples: Floats, rng: Random, duration_s: float) -> Sa
     # The operator raises the gain until the background, whose RMS is 1, is at least one step.
     gain = max(1.0, site.peak * steps / float(np.abs(samples).max()))
     codes = np.clip(np.round(samples * gain), -steps, steps - 1)
-    return (codes / steps).astype(np.float32)
+    return np.asarray(codes / steps, np.float32)

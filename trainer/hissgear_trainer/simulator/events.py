@@ -30,14 +30,15 @@ def joined(*parts: Events) -> Events:
 
 
 def _cycles(duration_s: float, mains_hz: float) -> Floats:
-    return np.arange(np.ceil(duration_s * mains_hz))
+    return np.arange(np.ceil(duration_s * mains_hz), dtype=np.float64)
 
 
 def _activity(rng: Random, cycles: Floats, *, share: float, unrest: float) -> Floats:
     """Each cycle's rate of discharge. It is on for `share` of the cycles, in runs."""
     runs = wander(rng, cycles, pace_hz=log_uniform(rng, 0.2, 2.0))
     is_on = runs <= np.quantile(runs, share)
-    return is_on * np.exp(unrest * wander(rng, cycles, pace_hz=log_uniform(rng, 0.05, 1.0)))
+    level = np.exp(unrest * wander(rng, cycles, pace_hz=log_uniform(rng, 0.05, 1.0)))
+    return np.where(is_on, level, 0.0)
 
 
 def _cluster(

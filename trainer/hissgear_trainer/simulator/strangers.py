@@ -13,7 +13,7 @@ from hissgear_trainer.simulator.events import Events
 def _whistle(site: Site, pitch_hz: Floats, loudness: Floats | float = 1.0) -> Floats:
     audible = pitch_hz < site.rate_hz / 2
     turns = np.cumsum(pitch_hz) / site.rate_hz
-    return (audible * loudness * np.sin(2 * np.pi * turns)).astype(np.float32)
+    return np.asarray(audible * loudness * np.sin(2 * np.pi * turns), np.float32)
 
 
 def _tone(site: Site, rng: Random, times_s: Floats) -> Floats:
@@ -51,7 +51,7 @@ def _handling(site: Site, rng: Random, times_s: Floats) -> Floats:
 
     def rubbing(at_s: Floats) -> Floats:
         strokes = np.maximum(wander(rng, at_s, pace_hz=pace_hz), 0.02) ** 2
-        return strokes * np.exp(0.5 * wander(rng, at_s, pace_hz=grain_hz))
+        return np.asarray(strokes * np.exp(0.5 * wander(rng, at_s, pace_hz=grain_hz)))
 
     return force(site, Events(hiss=rubbing), rng, len(times_s))
 

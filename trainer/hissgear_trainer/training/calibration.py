@@ -52,7 +52,7 @@ def fit_pooling_exponent(probabilities: Floats, table: Table) -> float:
 
 
 def probabilities_of(scores: Floats, sharpness: float) -> Floats:
-    return softmax(scores * sharpness, axis=1)  # type: ignore[no-any-return]
+    return np.asarray(softmax(scores * sharpness, axis=1))
 
 
 def map_limit(distances: Floats) -> float:

@@ -13,6 +13,7 @@ from hissgear_trainer.datasets import Entry
 from hissgear_trainer.planning.outline import Outline, lowest_usual, window_lengths_s
 
 SPECTRUM_RESOLUTION_HZ = 500.0
+OCCUPIED_SHARE = 0.99
 
 
 @dataclass(frozen=True)
@@ -23,31 +24,35 @@ class Facts:
     """Of its segments."""
     total_s: float
     peak_hz: float
+    top_hz: float
     notes: tuple[str, ...]
 
 
-def _peak_hz(recording: Recording, rate_hz: float) -> float:
-    """The frequency with the most power per octave, in the recording's first moments."""
+def _peak_and_top_hz(recording: Recording, rate_hz: float) -> tuple[float, float]:
+    """In the first moments: where the power per octave is highest, and where the power ends."""
     length = int(np.clip(rate_hz / SPECTRUM_RESOLUTION_HZ, 128, 1 << 17))
     samples = np.nan_to_num(next(recording.blocks(0, min(32 * length, 1 << 20))).astype(float))
     length = min(length, len(samples))
     frames = samples[: len(samples) // length * length].reshape(-1, length)
     frames = (frames - frames.mean(axis=1, keepdims=True)) * np.hanning(length)
     frequencies_hz = np.fft.rfftfreq(length, 1 / rate_hz)
-    power = np.square(np.abs(np.fft.rfft(frames))).sum(axis=0) * frequencies_hz
+    power = np.square(np.abs(np.fft.rfft(frames))).sum(axis=0)
     power[:2] = 0  # hum
-    return float(frequencies_hz[power.argmax()])
+    top = np.argmax(power.cumsum() >= OCCUPIED_SHARE * power.sum())
+    return float(frequencies_hz[(power * frequencies_hz).argmax()]), float(frequencies_hz[top])
 
 
 def read_facts(entry: Entry) -> Facts:
     recording = entry.open()
     rate_hz = recording.require_rate_hz()
+    peak_hz, top_hz = _peak_and_top_hz(recording, rate_hz)
     return Facts(
         digest=fingerprints.digest(recording),
         rate_hz=rate_hz,
         longest_s=max(recording.segment_lengths) / rate_hz,
         total_s=sum(recording.segment_lengths) / rate_hz,
-        peak_hz=_peak_hz(recording, rate_hz),
+        peak_hz=peak_hz,
+        top_hz=top_hz,
         notes=recording.notes,
     )
 
@@ -68,4 +73,5 @@ def outline_of(
         mains_hz=max(stated, key=stated.__getitem__, default=None),
         band_hz=band_hz,
         peak_hz=float(np.median([each.peak_hz for each in facts])),
+        top_hz=float(np.quantile([each.top_hz for each in facts], 0.9)),
     )

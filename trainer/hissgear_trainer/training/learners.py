@@ -46,7 +46,7 @@ def duel_scores(margins: Floats, class_count: int) -> Floats:
 
 def neuron_penalties(som: SelfOrganizingMap, class_count: int) -> Floats:
     """Shape (classes, neurons): 0 where the neuron has the class."""
-    return NO_NEURON_DISTANCE * (som.neuron_labels_ != np.arange(class_count)[:, None])  # type: ignore[no-any-return]
+    return np.asarray(NO_NEURON_DISTANCE * (som.neuron_labels_ != np.arange(class_count)[:, None]))
 
 
 def map_scores(som: SelfOrganizingMap, rows: Floats, class_count: int) -> Floats:

@@ -37,8 +37,8 @@ def draw_colouring(window: Window, rng: Random) -> tuple[Site, float]:
     return site, rng.uniform(*SNR_RANGES_DB[rng.integers(2)])
 
 
-def _dried(window: Window, rng: Random) -> Floats:
-    """The samples with the tail of each pulse turned down, as in a tank that rings less."""
+def _drying(window: Window, rng: Random) -> Floats:
+    """Gains that turn down the tail of each pulse, as in a tank that rings less."""
     decay = np.exp(-1 / window.envelope_rate_hz / log_uniform(rng, 5e-4, 3e-3))
     power = np.square(window.shape)
     ringing = signal.lfilter([0, 1 - decay], [1, -decay], power)
@@ -46,7 +46,7 @@ def _dried(window: Window, rng: Random) -> Floats:
     tails = np.maximum(ringing - 2 * noise, 0) * rng.uniform(0.7, 2.0)
     gains = np.sqrt(np.maximum(1 - tails / (power + 1e-9), 0.03))
     positions = np.arange(len(window.samples), dtype=np.float32) / window.bank.hop - 1
-    return np.interp(positions, np.arange(len(gains)), gains).astype(np.float32)
+    return np.asarray(np.interp(positions, np.arange(len(gains)), gains), np.float32)
 
 
 def recoloured(
@@ -56,7 +56,7 @@ def recoloured(
     length = len(window.samples)
     centred: Floats = window.samples - window.samples.mean()
     if rng.random() < DRIED_SHARE:
-        centred *= _dried(window, rng)
+        centred *= _drying(window, rng)
     count = fft.next_fast_len(length, real=True)
     samples = transmit(site, centred, rng, count=count, snr_db=snr_db)
     shortest = min(length, int(np.ceil(min_duration_s * window.rate_hz)))

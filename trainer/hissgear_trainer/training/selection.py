@@ -43,7 +43,7 @@ def _merit(scores: Floats, test: Table, *, softness: float = 0.0) -> Floats:
     truth = np.eye(scores.shape[-1], dtype=bool)[test.classes]
     lead = scores[..., truth] - np.where(truth, -np.inf, scores).max(axis=-1)
     credit = (1 + np.tanh(lead / softness)) / 2 if softness else lead > 0
-    return credit @ test.weights() / len(test)  # type: ignore[no-any-return]
+    return np.asarray(credit @ test.weights() / len(test))
 
 
 def _validate(

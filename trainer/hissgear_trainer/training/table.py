@@ -86,7 +86,7 @@ class Table:
         """Every class counts the same, and within it every recording. The mean is 1."""
         per_window = 1 / np.bincount(self.recordings)[self.recordings]
         weights: Floats = per_window / np.bincount(self.classes, per_window)[self.classes]
-        return weights / weights.mean()  # type: ignore[no-any-return]
+        return np.asarray(weights / weights.mean())
 
     def sample(self, most: int) -> "Table":
         """At most this many rows, drawn evenly from the classes and from their recordings."""
