@@ -184,7 +184,7 @@ def transmit(site: Site, drive: Floats | None, rng: Random, *, count: int, snr_d
     spectrum = scaled(white_noise(rng, 2 * len(colour)).view(np.complex64) * colour, 1.0)
     if drive is not None:
         path = _path_response(site, count)
-        spectrum += scaled(fft.rfft(drive, count) * path * sensor, 10 ** (snr_db / 20))
+        spectrum = spectrum + scaled(fft.rfft(drive, count) * path * sensor, 10 ** (snr_db / 20))
     return _untidy(site, fft.irfft(spectrum, count), rng)
 
 
