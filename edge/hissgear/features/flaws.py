@@ -45,10 +45,12 @@ def _pile(samples: Samples, extreme: float, *, inward: float) -> int:
     pile = int(np.count_nonzero(samples == extreme))
     if pile < MIN_PILE:
         return 0
-    depths = (samples - extreme) / inward
-    depths = depths[depths > 0]
-    # With few ADC steps the margin holds no other level, so it reaches to the next one.
-    return pile if pile > np.count_nonzero(depths <= max(PILE_MARGIN, depths.min())) else 0
+    outside, outermost = (np.less_equal, np.min) if inward > 0 else (np.greater_equal, np.max)
+    nearby = np.count_nonzero(outside(samples, extreme + PILE_MARGIN * inward)) - pile
+    if not nearby:  # with few ADC steps, the next level lies beyond the margin
+        next_level = outermost(samples, where=samples != extreme, initial=extreme + inward)
+        nearby = np.count_nonzero(samples == next_level)
+    return pile if pile > nearby else 0
 
 
 def _is_coarse(samples: Samples, low: float, high: float) -> bool:

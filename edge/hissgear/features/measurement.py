@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 SAFE_SPAN = (1e-5, 1e7)
 """Outside it, fourth powers of the samples could leave the range of float32."""
+RESAMPLED_AT_ONCE = 1 << 20
 RATE_TOLERANCE = 0.005
 """Instruments' clocks and printed time columns are not exact."""
 
@@ -70,8 +71,12 @@ def _resampled(samples: Samples, from_hz: float, to_hz: float) -> Samples:
     import soxr
 
     # The filter starts from zero, so an offset would ring at both ends like a pulse.
-    resampled: Samples = soxr.resample(samples - samples.mean(), from_hz, to_hz)
-    return resampled
+    offset = samples.mean()
+    stream = soxr.ResampleStream(from_hz, to_hz, 1)
+    pieces = np.array_split(samples, len(samples) // RESAMPLED_AT_ONCE + 1)
+    return np.concatenate(
+        [stream.resample_chunk(piece - offset, last=piece is pieces[-1]) for piece in pieces]
+    )
 
 
 def check_rate(recipe: Recipe, rate_hz: float, *, name: str) -> None:

@@ -6,10 +6,9 @@ from hissgear.arrays import Band
 from hissgear.features.field import Field
 from hissgear.features.recipe import MAX_WINDOW_SAMPLES, Recipe
 from hissgear.features.window import USABLE_SHARE_OF_RATE
-from hissgear_trainer.planning.outline import Outline
+from hissgear_trainer.planning.outline import LOWEST_ULTRASONIC_RATE_HZ, Outline
 
 ULTRASOUND_HZ = (20_000.0, 80_000.0)
-LOWEST_ULTRASONIC_RATE_HZ = 96_000.0
 HIGHEST_ACOUSTIC_HZ = 225_000.0
 WHOLE_BAND_SHARE = 0.45
 """Of the sample rate. Above it, converters and resamplers roll off, each in its own way."""

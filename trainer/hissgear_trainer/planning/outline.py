@@ -8,6 +8,7 @@ import numpy as np
 from hissgear.arrays import Band
 from hissgear.features.field import MIN_RHYTHM_S
 
+LOWEST_ULTRASONIC_RATE_HZ = 96_000.0
 USUAL_WINDOW_S = 0.5
 OUTLIER_SHARE = 0.1
 """This many slow or short recordings are left out, and do not spoil the settings for the rest."""
@@ -28,10 +29,14 @@ class Outline:
     """Below this lies nearly all of their power."""
 
 
-def lowest_usual(values: Sequence[float], *, within: float) -> float:
-    """The lowest value, leaving out rare ones below `within` times the rest."""
-    usual = float(np.quantile(values, OUTLIER_SHARE, method="lower"))
-    return min(value for value in values if value >= within * usual)
+def _usual_least(values: Sequence[float]) -> float:
+    return float(np.quantile(values, OUTLIER_SHARE, method="lower"))
+
+
+def lowest_rate_hz(rates_hz: Sequence[float]) -> float:
+    """A rare slow recording sets the rate only if that costs little of the band."""
+    least_hz = min(0.9 * _usual_least(rates_hz), LOWEST_ULTRASONIC_RATE_HZ)
+    return min(rate_hz for rate_hz in rates_hz if rate_hz >= least_hz)
 
 
 def window_lengths_s(durations_s: Sequence[float], window_s: float | None) -> tuple[float, float]:
@@ -39,8 +44,9 @@ def window_lengths_s(durations_s: Sequence[float], window_s: float | None) -> tu
     median_s = float(np.quantile(durations_s, 0.5, method="lower"))
     window_s = window_s or min(USUAL_WINDOW_S, median_s)
     typical_s = min(window_s, median_s)
-    shortest_s = lowest_usual(durations_s, within=0.25)
-    if min(typical_s, lowest_usual(durations_s, within=1)) >= MIN_RHYTHM_S:
+    usual_s = _usual_least(durations_s)
+    shortest_s = min(duration_s for duration_s in durations_s if duration_s >= usual_s / 4)
+    if min(typical_s, usual_s) >= MIN_RHYTHM_S:
         return window_s, max(MIN_RHYTHM_S, min(0.4 * typical_s, shortest_s))
     # Part of a cycle is not like the whole of one, so there is little to spare.
     return window_s, min(0.8 * typical_s, shortest_s)

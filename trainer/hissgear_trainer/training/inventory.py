@@ -10,7 +10,7 @@ from hissgear.arrays import Band
 from hissgear.recordings import Recording
 from hissgear_trainer import fingerprints
 from hissgear_trainer.datasets import Entry
-from hissgear_trainer.planning.outline import Outline, lowest_usual, window_lengths_s
+from hissgear_trainer.planning.outline import Outline, lowest_rate_hz, window_lengths_s
 
 SPECTRUM_RESOLUTION_HZ = 500.0
 OCCUPIED_SHARE = 0.99
@@ -67,7 +67,7 @@ def outline_of(
     window_s, min_duration_s = window_lengths_s([each.longest_s for each in facts], window_s)
     stated = Counter(entry.mains_hz for entry in entries if entry.mains_hz)
     return Outline(
-        rate_hz=lowest_usual([each.rate_hz for each in facts], within=0.45),
+        rate_hz=lowest_rate_hz([each.rate_hz for each in facts]),
         window_s=window_s,
         min_duration_s=min_duration_s,
         mains_hz=max(stated, key=stated.__getitem__, default=None),

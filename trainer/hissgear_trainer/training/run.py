@@ -29,6 +29,7 @@ from hissgear_trainer.training.validation import Validation, validate
 from hissgear_trainer.training.views import candidate_views
 
 MOST_ROWS = 12_000
+LEAST_HEARD_SHARE = 0.4
 _PLANNERS = {"field": field, "voiceprint": voiceprint, "spectrum": spectrum}
 
 
@@ -62,10 +63,11 @@ class Trained:
 
 
 def _candidates(name: str, outline: Outline) -> list[Recipe]:
-    if outline.band_hz and outline.band_hz[0] >= outline.rate_hz / 2:
+    low_hz, high_hz = outline.band_hz or (0, 0)
+    if low_hz + LEAST_HEARD_SHARE * (high_hz - low_hz) > outline.rate_hz / 2:
         raise DatasetError(
             f"recordings sampled at {hertz(outline.rate_hz)} do not hold the band "
-            f"{hertz_range(outline.band_hz)}.\nChoose a --band below half the sample rate."
+            f"{hertz_range((low_hz, high_hz))}.\nChoose a --band below half the sample rate."
         )
     try:
         recipes: list[Recipe] = _PLANNERS[name].candidates(outline)
