@@ -42,7 +42,7 @@ STOCKS = {
         ultrasonic,
         Field(window_s=0.5, min_duration_s=0.2, band_hz=ultrasonic.BAND_HZ, min_rate_hz=96_000.0),
         sites=2500,
-        budget=560,
+        budget=540,
     ),
     "accelerometer": Stock(
         accelerometer,
@@ -81,7 +81,7 @@ def simulate_table(name: str, sites: int) -> Table:
 def train_stock(name: str, table: Table) -> bytes:
     stock, sites = STOCKS[name], int(table.groups.max()) + 1
     # No simulator knows a real sensor's timbre, so only the envelope is on offer.
-    choice = Choice(View(0, ENVELOPE), Kernel(cost=10.0, gamma=0.3))
+    choice = Choice(View(0, ENVELOPE), Kernel(cost=15.0, gamma=0.3))
     meanings = Meanings.of(table.labels, simulated=True)
     classifier = fit_classifier(table, choice, meanings, most_rows=len(table), budget=stock.budget)
     provenance = Provenance(

@@ -51,7 +51,8 @@ def glide(window: Window) -> float:
     mixed = changes @ shares
     together = float(mixed @ mixed) / len(mixed) - float(variances @ (shares * shares))
     possible = float(np.sqrt(own).sum()) ** 2 - float(own.sum())
-    return (possible - together) / (possible + 0.1)
+    # Real discharges bring electrical pick-up, which reaches the filters before their sound does.
+    return (possible - together) / (possible + 0.1) / (2 if window.mains.found else 1)
 
 
 def slow(window: Window) -> float:
