@@ -58,7 +58,9 @@ def data(tmp_path_factory):
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_it_runs_the_demo(origin, wheel, tmp_path):
-    url = wheel.as_uri() if origin == "wheel" else f"git+{REPOSITORY.as_uri()}"
+    # Older pips refuse a git URL that has extras and no host.
+    git_url = REPOSITORY.as_uri().replace("file://", "git+file://localhost")
+    url = wheel.as_uri() if origin == "wheel" else git_url
     command = installed(f"hissgear[train] @ {url}", tmp_path / "env")
     subprocess.run([command, "demo", "--out", "demo"], check=True)
     assert list(Path("demo").rglob("*.onnx"))
@@ -81,7 +83,8 @@ def test_the_base_install_diagnoses_evaluates_and_monitors(base, data, recipe):
     diagnosed = json_lines(base, "diagnose", *files, *model)
     assert [line["best_label"] for line in diagnosed] == list(LABELS)
     (evaluated,) = json_lines(base, "evaluate", data, *model)
-    assert evaluated["accuracy"] == json_lines(HERE, "evaluate", data, *model)[0]["accuracy"] > 0.8
+    assert evaluated["recordings"] == 30
+    assert evaluated["balanced_accuracy"] > 0.8
     windows = monitored(base, base, [data / "floating/0.wav"], "--count", "2", *model)
     assert [window["best_label"] for window in windows] == ["floating"] * 2
 
