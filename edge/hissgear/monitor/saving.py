@@ -1,7 +1,7 @@
 """Windows as audio files, to be labelled and trained on."""
 
 import io
-import secrets
+import os
 import shutil
 from datetime import UTC, datetime
 from pathlib import Path
@@ -26,7 +26,7 @@ class WindowSaver:
         self._limit_mb = limit_mb
         self._used_bytes = sum(path.stat().st_size for path in folder.glob("*.wav"))
         # A unit has no battery clock, so the time alone could repeat.
-        self._run = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(2)}"
+        self._run = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{os.urandom(2).hex()}"
         self._count = 0
         self._is_failing = False
 
