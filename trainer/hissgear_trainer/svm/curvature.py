@@ -6,6 +6,7 @@ for the linear kernel it is half the squared distance.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -57,7 +58,7 @@ class Curvatures:
         self._capacity = min(self.size, max(_CACHE_BYTES // row_bytes, 256))
         self._cache: Floats | None = None
         self._slots = np.full(self.size, -1)
-        self._filled = 0
+        self._filled = self._rows_asked = 0
         self.most_bytes: int = (self._capacity + 3 * factors.left.shape[1]) * row_bytes
 
     def among(self, rows: Indices, out: Floats | None = None) -> Floats:
@@ -81,8 +82,11 @@ class Curvatures:
     def _whole_rows(self, rows: Indices) -> Floats:
         """From a cache that starts afresh when it is full."""
         if self._cache is None:
+            # Fresh memory costs more than computing a row again, so easy problems go without.
+            self._rows_asked += len(rows)
+            if self._rows_asked < self.size:
+                return self._between(self._members[rows], self._columns, None)
             self._cache = np.empty((self._capacity, self.size), self.dtype)
-            self._columns = np.ascontiguousarray(self._factors.right[self._members].T)
         missing = rows[self._slots[rows] < 0]
         if self._filled + len(missing) > self._capacity:
             self._slots.fill(-1)
@@ -93,6 +97,10 @@ class Curvatures:
             self._between(self._members[missing], self._columns, self._cache[start : self._filled])
         values: Floats = self._cache[self._slots[rows]]
         return values
+
+    @cached_property
+    def _columns(self) -> Floats:
+        return np.ascontiguousarray(self._factors.right[self._members].T)
 
     def _between(self, members: Indices, columns: Floats, out: Floats | None) -> Floats:
         values: Floats = np.matmul(self._factors.left.take(members, axis=0), columns, out=out)
