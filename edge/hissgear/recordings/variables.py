@@ -187,6 +187,8 @@ def _rate(signal: _Column, axes: list[_Column], variables: Variables) -> Rate:
 
 
 def _step(axis: _Column) -> Step:
+    if axis.array.dtype.kind == "c":
+        raise iq_record()
     clock = Clock()
     for piece in axis.pieces():
         clock.add(piece)

@@ -80,6 +80,7 @@ def test_time_is_not_taken_for_a_signal_that_also_climbs(save):
         ({"t": np.delete(np.arange(601) / 250e3, 300), "y": SIGNAL}, "uneven"),
         ({"t": np.tile(TIMES[:200], 3), "y": SIGNAL}, "separate records"),
         ({"y": SIGNAL + 1j * OTHER}, "IQ"),
+        ({"t": TIMES + 1j, "y": SIGNAL}, "complex"),
         ({"y": SIGNAL.reshape(6, 10, 10)}, "shape"),
         ({"freq": np.arange(600.0), "y": SIGNAL}, "spectrum"),
         ({"fs": 5, "time": TIMES}, "no array of samples"),
