@@ -153,7 +153,8 @@ class Emulator:
             burst = self.board.next_burst(fault)
             self._since_fault_s += burst.duration_s
             due_s = max(due_s, time.monotonic() - CATCH_UP_S) + burst.duration_s / self._speed
-            due_s += SILENCE_S if fault == Fault.SILENCE else 0
+            if fault == Fault.SILENCE:
+                due_s = time.monotonic() + SILENCE_S
             if (early_s := due_s - time.monotonic()) > 0:
                 self._stopping.wait(early_s)
             if not self._send(memoryview(burst.content)):
