@@ -42,7 +42,7 @@ STOCKS = {
         ultrasonic,
         Field(window_s=0.5, min_duration_s=0.2, band_hz=ultrasonic.BAND_HZ, min_rate_hz=96_000.0),
         sites=2500,
-        budget=540,
+        budget=580,
     ),
     "accelerometer": Stock(
         accelerometer,

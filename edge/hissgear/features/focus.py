@@ -5,7 +5,7 @@ how much its power changes finds the first and ignores the second, with no setti
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from hissgear.features.mains import NOMINAL_HZ
 BLOCK_FRAMES = 4
 STEADY_CONTRAST = 0.145
 """Log of the mean over the geometric mean, for Gaussian noise averaged over BLOCK_FRAMES."""
+NOISE_SQUARE = 1.33
+"""Mean square over squared mean of the same."""
 TONAL_BELOW = -0.09
 """The contrast of a filter that a steady tone fills."""
 DYNAMIC_RANGE = 3e-4
@@ -28,6 +30,8 @@ CHANCE_LINE_POWER = 5.0
 class Focus:
     changes: Floats
     """Shape (blocks, filters): each filter's power, as a share of its mean, less 1."""
+    variances: Floats
+    """Of each filter's changes."""
     mean_powers: Floats
     contrasts: Floats
     """How much more each filter's power changes than noise would. Negative for a steady tone."""
@@ -35,6 +39,16 @@ class Focus:
     """Each filter's say. They sum to 1."""
     weights: Floats
     """For the squared outputs of the bank: their weighed sum has a mean of about 1."""
+
+    @cached_property
+    def disagreement(self) -> float:
+        """How far the filters fail to rise and fall together: 0 for an impact, 1 for a sweep."""
+        says = self.shares * self.shares
+        own = np.maximum((self.variances + 1) / NOISE_SQUARE - 1, 0) * says
+        mixed = self.changes @ self.shares
+        together = float(mixed @ mixed) / len(mixed) - float(self.variances @ says)
+        possible = float(np.sqrt(own).sum()) ** 2 - float(own.sum())
+        return (possible - together) / (possible + 0.1)
 
 
 @lru_cache(maxsize=8)
@@ -66,8 +80,11 @@ def focus(squares: Floats, *, frame_rate_hz: float) -> Focus:
     # A source too weak to raise the contrast still shows in lines at the mains harmonics.
     lines = np.square(_line_probes(count, frame_rate_hz / BLOCK_FRAMES) @ blocks)
     line_powers = lines.reshape(2, -1, filter_count).sum(axis=1).max(axis=0)
-    line_powers /= mean @ np.square(blocks) + 0.1
+    variances = mean @ np.square(blocks)
+    line_powers /= variances + 0.1
     shares = np.maximum(line_powers - CHANCE_LINE_POWER, 0) * (2 / count)
     shares += np.maximum(contrasts + 0.003, 1e-4)
     shares /= shares.sum()
-    return Focus(blocks, mean_powers, contrasts, shares, (shares * inverse_levels).repeat(2))
+    return Focus(
+        blocks, variances, mean_powers, contrasts, shares, (shares * inverse_levels).repeat(2)
+    )

@@ -16,8 +16,6 @@ from hissgear.features.focus import BLOCK_FRAMES, TONAL_BELOW
 from hissgear.features.mains import FOUND_ABOVE, NOMINAL_HZ
 from hissgear.features.window import Window
 
-NOISE_SQUARE = 1.33
-"""Mean square over squared mean of a block's power, for Gaussian noise."""
 SHORTEST_BEAT_S = 0.004
 LONGEST_BEAT_S = 0.115
 MEDIAN_OF_SIZE = 0.6745
@@ -43,16 +41,29 @@ def tone(window: Window) -> float:
     return 10 * math.log10((tonal + 1e-3 * total + 1e-30) / (total - tonal + 1e-4 * total + 1e-30))
 
 
+def _share_above_noise(window: Window) -> float:
+    """Of the envelope's variance."""
+    noise_variance = (window.typical_step / MEDIAN_OF_SIZE) ** 2 / 2
+    swing = window.swing
+    return max(0.0, 1 - 1.3 * noise_variance * len(swing) / (float(swing @ swing) + 1e-9))
+
+
+def whistle(window: Window) -> float:
+    """Sweeps and animal calls glide, last, keep to few filters and come seldom.
+
+    No one of these tells alone: bending waves in a wall make an impact glide too.
+    """
+    if window.mains.found or _share_above_noise(window) < 0.4:
+        return -3.0
+    shares = window.focus.shares
+    narrowness, pulses = float(shares @ shares), len(window.pulse_frames)
+    rarity = -math.log(pulses * window.envelope_rate_hz / len(window.swing) / 2 + 2)
+    return 1.7 * window.focus.disagreement + 2 * slow(window) + 7 * narrowness + rarity
+
+
 def glide(window: Window) -> float:
-    """How far the filters fail to rise and fall together, as they do for an impact."""
-    changes, shares = window.focus.changes, window.focus.shares
-    variances = np.einsum("ij,ij->j", changes, changes) / len(changes)
-    own = np.maximum((variances + 1) / NOISE_SQUARE - 1, 0) * shares * shares
-    mixed = changes @ shares
-    together = float(mixed @ mixed) / len(mixed) - float(variances @ (shares * shares))
-    possible = float(np.sqrt(own).sum()) ** 2 - float(own.sum())
-    # Real discharges bring electrical pick-up, which reaches the filters before their sound does.
-    return (possible - together) / (possible + 0.1) / (2 if window.mains.found else 1)
+    """Halved for what follows the mains, whose electrical pick-up comes before its sound."""
+    return window.focus.disagreement / (2 if window.mains.found else 1)
 
 
 def slow(window: Window) -> float:
@@ -68,12 +79,10 @@ def soft(window: Window) -> float:
     """How much of the envelope stands above the noise, yet rises no faster than it falls."""
     if window.mains.found:
         return 0.0
-    steps, swing = window.steps, window.swing
-    squares = steps * steps
-    skewness = float(squares @ steps) * math.sqrt(len(steps)) / (float(steps @ steps) + 1e-9) ** 1.5
-    noise_variance = (window.typical_step / MEDIAN_OF_SIZE) ** 2 / 2
-    share = max(0.0, 1 - 1.3 * noise_variance * len(swing) / (float(swing @ swing) + 1e-9))
-    return share * (1 - math.asinh(skewness) / 1.5)
+    steps = window.steps
+    cubes, squares = float(steps * steps @ steps), float(steps @ steps) + 1e-9
+    skewness = cubes * math.sqrt(len(steps)) / squares**1.5
+    return _share_above_noise(window) * (1 - math.asinh(skewness) / 1.5)
 
 
 @lru_cache(maxsize=16)
@@ -126,9 +135,10 @@ class Cue:
 CUES = {
     "featureless": Cue(featureless, "it is plain background noise", -1.8, 0.0),
     "tone": Cue(tone, "a steady tone drowns the band", 20.0, 3.0),
-    "glide": Cue(glide, "its pitch glides, like a sweep or an animal's call", 0.22, 0.03),
-    "slow": Cue(slow, "it swells and fades slowly, like handling noise", 0.35, 0.05),
-    "soft": Cue(soft, "it lacks the sharp onset of an impact", 0.7, 0.03),
+    "glide": Cue(glide, "its pitch glides, like a sweep", 0.75, 0.03),
+    "whistle": Cue(whistle, "it whistles or calls, like an animal", -0.5, 0.0),
+    "slow": Cue(slow, "it swells and fades slowly, like handling noise", 0.2, 0.02),
+    "soft": Cue(soft, "it lacks the sharp onset of an impact", 1.4, 0.0),
     "beat": Cue(beat, "it beats at a rate unrelated to the mains, like a machine", 0.32, 0.03),
     "locked": Cue(locked, "something in it follows the mains", FOUND_ABOVE + 1, 0.5),
     "unlocked": Cue(unlocked, "it does not follow the mains", -1.0, 0.1),

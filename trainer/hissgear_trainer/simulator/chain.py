@@ -21,6 +21,7 @@ Spectrum = NDArray[np.inexact[Any]]
 LEAD_IN_S = 0.06
 """Simulated and thrown away, so that a recording starts at any phase with the tank ringing."""
 SLOW_RATE_HZ = 20_000
+SOUND_IN_GAS_M_S = 135.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +37,8 @@ class Site:
     reverberation_s: float
     direct_share: float
     """Of the energy, the part that arrives before the reverberation."""
+    flexure_s: float
+    """The travel time of bending waves in the wall, which carry treble faster. 0 for none."""
     tank_seed: int
     scatter_share: float
     """Of an event's energy, the part that differs from one event to the next."""
@@ -70,8 +73,9 @@ def draw_chain(
         band_hz=(low_hz, high_hz),
         resonances=((resonance_hz, log_uniform(rng, 2.5, 32), 1.0), *side_peaks),
         absorption_db=rng.uniform(0, 20),
-        reverberation_s=log_uniform(rng, 1.5e-4, 3e-3),
-        direct_share=rng.uniform(0, 0.7),
+        reverberation_s=log_uniform(rng, 2e-4, 3.5e-3),
+        direct_share=0.7 * rng.random() ** 2,
+        flexure_s=sometimes(0.5, 3e-4, 3e-3),
         tank_seed=int(rng.integers(2**32)),
         scatter_share=rng.uniform(0, 1) ** 3,
         ambient_share=rng.uniform(0, 1) ** 2,
@@ -108,8 +112,6 @@ def _held(curve: Floats, hold: int, count: int) -> Floats:
 def force(site: Site, events: Events, rng: Random, count: int) -> Floats:
     """Events as a wide-band force on the tank, `count` samples long."""
     times_s, hold = _slow(site, count)
-    if events.hiss is not None:
-        return white_noise(rng, count) * _held(events.hiss(times_s), hold, count)
     at = np.round(events.times_s * site.rate_hz).astype(np.intp)
     inside = (at >= 0) & (at < count)
     at, amplitudes = at[inside], events.amplitudes[inside]
@@ -117,29 +119,48 @@ def force(site: Site, events: Events, rng: Random, count: int) -> Floats:
     decay = np.exp(-2 * hold / site.rate_hz / (events.contact_s or site.reverberation_s / 3))
     energy = np.bincount(at // hold, amplitudes**2, len(times_s))
     power = signal.lfilter([scatter * (1 - decay) / hold], [1, -decay], energy + 1e-30)
+    if events.hiss is not None:
+        hiss = np.square(events.hiss(times_s))
+        power += hiss * ((amplitudes @ amplitudes or 1.0) / count / (hiss.mean() + 1e-30))
     drive = white_noise(rng, count) * _held(np.sqrt(power), hold, count)
     np.add.at(drive, at, np.sqrt(1 - scatter) * amplitudes)
     return drive
 
 
 def _tank_echo(site: Site) -> Floats:
-    """The tank's impulse response: a direct arrival, then diffuse and modal ringing."""
+    """The tank's impulse response: a direct arrival, then echoes and modal ringing."""
     rng = np.random.default_rng(site.tank_seed)
     times_s = np.arange(min(7 * site.reverberation_s, 0.025) * site.rate_hz) / site.rate_hz
     modes_hz = rng.uniform(*site.band_hz, (rng.integers(3, 12), 1))
     ringing = np.sin(2 * np.pi * modes_hz * times_s).sum(axis=0) / np.sqrt(len(modes_hz))
-    tail = rng.standard_normal(len(times_s)) + log_uniform(rng, 0.1, 6) * ringing
+    tail = rng.standard_normal(len(times_s))
+    if rng.random() < 0.4:  # a small tank gives separate echoes
+        tail *= rng.random(len(tail)) * len(tail) < log_uniform(rng, 15, 100)
+    else:
+        tail += log_uniform(rng, 0.1, 6) * ringing
     tail *= np.exp(-times_s / site.reverberation_s)
-    echo: Floats = tail * np.sqrt((1 - site.direct_share) / (tail @ tail))
+    if rng.random() < 0.3:  # far from the source, the sound swells before it fades
+        tail *= np.sqrt(times_s / site.reverberation_s)
+    echo: Floats = tail * np.sqrt((1 - site.direct_share) / (tail @ tail + 1e-9))
     echo[0] += np.sqrt(site.direct_share)
-    return echo.astype(np.float32)
+    if rng.random() < 0.4:  # the way through the gas is slow
+        late = round(rng.uniform(0.05, 0.4) / SOUND_IN_GAS_M_S * site.rate_hz)
+        echo = np.pad(echo, (0, late)) + rng.uniform(0.1, 0.8) * np.pad(echo, (late, 0))
+    return np.pad(echo, (round(site.flexure_s * site.rate_hz), 0)).astype(np.float32)
 
 
 @lru_cache(maxsize=2)
 def _path_response(site: Site, count: int) -> Spectrum:
-    relative = fft.rfftfreq(count, 1 / site.rate_hz).astype(np.float32) / site.band_hz[1]
-    absorption = np.exp(-site.absorption_db / 20 * math.log(10) * relative)
-    return np.asarray(fft.rfft(_tank_echo(site), count) * absorption)
+    frequencies_hz = fft.rfftfreq(count, 1 / site.rate_hz).astype(np.float32)
+    response = fft.rfft(_tank_echo(site), count)
+    if site.flexure_s:
+        # Reading the response on this warped axis makes every delay go as 1 / sqrt(frequency).
+        middle_hz = sum(site.band_hz) / 2
+        warped_hz = np.abs(2 * np.sqrt(frequencies_hz * middle_hz) - middle_hz)
+        bins = np.round(warped_hz * count / site.rate_hz).astype(np.intp)
+        response = response.take(bins, mode="clip")
+    loss = site.absorption_db / 20 * math.log(10) / site.band_hz[1]
+    return np.asarray(response * np.exp(-loss * frequencies_hz))
 
 
 def _sensor_response(site: Site, rng: Random, frequencies_hz: Floats) -> Spectrum:

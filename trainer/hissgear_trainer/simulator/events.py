@@ -19,7 +19,7 @@ class Events:
     contact_s: float = 0.0
     """How long each event rubs. A discharge is over at once."""
     hiss: Callable[[Floats], Floats] | None = None
-    """The amplitude of continuous noise at given times, for a source with no separate events."""
+    """The shape of continuous noise over time. It gets as much energy as the events have."""
 
 
 def joined(*parts: Events) -> Events:
@@ -110,7 +110,7 @@ def surface(rng: Random, duration_s: float, mains_hz: float) -> Events:
 
 def floating(rng: Random, duration_s: float, mains_hz: float) -> Events:
     """A gap that fires whenever its share of the voltage passes a threshold, and then resets."""
-    per_half_cycle = log_uniform(rng, 1.05, 11)
+    per_half_cycle = log_uniform(rng, 1.3, 12)
     threshold = min(2 / per_half_cycle, rng.uniform(0.9, 1.4))
     scatter, asymmetry = log_uniform(rng, 0.01, 0.15), rng.uniform(-0.08, 0.08)
     # Where the charge leaks away within a half cycle, the gap fires on the rising slopes alone.
@@ -173,23 +173,29 @@ def particle(rng: Random, duration_s: float, mains_hz: float) -> Events:
 
 
 def rattle(rng: Random, duration_s: float, mains_hz: float) -> Events:
-    """A loose fitting that the field shakes at twice mains: it knocks, or it scrapes."""
+    """A loose fitting that the field shakes at twice mains: it knocks, rubs, or does both."""
     half_cycles = np.arange(2 * len(_cycles(duration_s, mains_hz)))
-    if rng.random() < 0.25:
-        sharpness, shift = log_uniform(rng, 4, 24), rng.uniform(0, np.pi)
-        return Events(hiss=lambda t: np.abs(np.sin(2 * np.pi * mains_hz * t + shift)) ** sharpness)
-    knocks = rng.integers(1, 5)
-    offsets = np.cumsum(rng.uniform(0.06, 0.28, knocks))
-    sizes = np.cumprod(rng.uniform(0.4, 1.0, knocks))
+    shift = rng.uniform(0, np.pi)
+
+    def rubbing(sharpness: float) -> Callable[[Floats], Floats]:
+        return lambda t: np.abs(np.sin(2 * np.pi * mains_hz * t + shift)) ** sharpness
+
+    if rng.random() < 0.2:
+        return Events(hiss=rubbing(log_uniform(rng, 4, 24)))
+    knocks = rng.integers(1, 7)
+    offsets = np.cumsum(rng.uniform(0.05, 0.28, knocks) * rng.uniform(0.6, 1) ** np.arange(knocks))
+    sizes = np.cumprod(rng.uniform(0.45, 1.0, knocks))
     shape = (len(half_cycles), knocks)
     jitter = rng.normal(0.0, log_uniform(rng, 0.003, 0.04), shape)
     evenness = 1 + rng.uniform(-0.1, 0.1) * (-1) ** half_cycles[:, None]
-    misses = rng.uniform(0.05, 0.5) if rng.random() < 0.25 else 0.0
+    misses = rng.uniform(0.05, 0.5) if rng.random() < 0.2 else 0.0
     evenness *= rng.random((len(half_cycles), 1)) >= misses
+    rubs = rng.random() < 0.35
     return Events(
         ((half_cycles[:, None] + offsets + jitter) / (2 * mains_hz)).ravel(),
         (sizes * evenness * rng.lognormal(0.0, rng.uniform(0.05, 0.35), shape)).ravel(),
-        contact_s=log_uniform(rng, 4e-4, 2.5e-3),
+        contact_s=0.0 if rubs else log_uniform(rng, 4e-4, 2.5e-3),
+        hiss=rubbing(rng.uniform(2, 8)) if rubs else None,
     )
 
 
@@ -202,7 +208,7 @@ def rain(rng: Random, duration_s: float, _mains_hz: float) -> Events:
 
 def magnetostriction(rng: Random, _duration_s: float, mains_hz: float) -> Events:
     """Noise from steel, swelling smoothly at twice mains."""
-    depth, shift, power = rng.uniform(0.3, 1.0), rng.uniform(0, np.pi), rng.uniform(1, 2)
+    depth, shift, power = rng.uniform(0.2, 0.85), rng.uniform(0, np.pi), rng.uniform(1, 2)
     return Events(
         hiss=lambda t: 1 - depth + depth * np.abs(np.sin(2 * np.pi * mains_hz * t + shift)) ** power
     )

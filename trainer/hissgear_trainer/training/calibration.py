@@ -10,7 +10,7 @@ from hissgear.trust.evidence import log_evidence, pooled
 from hissgear_trainer.training.table import Table
 
 MAP_QUANTILE, MAP_MARGIN = 0.99, 1.25
-CUE_QUANTILE = 0.995
+CUE_QUANTILE = 0.98
 SILENCE_QUANTILE = 0.6
 """A class may be called in plain noise only if much of it sounds like plain noise."""
 POOLING_EXPONENTS = np.linspace(0, 0.8, 9)

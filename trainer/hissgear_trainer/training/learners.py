@@ -14,6 +14,7 @@ from hissgear_trainer.training.table import Table
 from hissgear_trainer.training.views import View
 
 MAP_SIDE = 10
+LVQ_EPOCHS = 3
 NO_NEURON_DISTANCE = 10.0
 
 
@@ -58,7 +59,7 @@ def map_scores(som: SelfOrganizingMap, rows: Floats, class_count: int) -> Floats
 
 
 def fit_map(rows: Floats, classes: Indices) -> SelfOrganizingMap:
-    return SelfOrganizingMap(MAP_SIDE, MAP_SIDE).fit(rows, classes)
+    return SelfOrganizingMap(MAP_SIDE, MAP_SIDE, lvq_epochs=LVQ_EPOCHS).fit(rows, classes)
 
 
 def split_of(view: View, train: Table, test: Table) -> Split:

@@ -32,8 +32,9 @@ def draw_colouring(window: Window, rng: Random) -> tuple[Site, float]:
     )
     # The window has been through one sensor and one tank already, so the second of each is mild.
     peaks = tuple((hz, log_uniform(rng, 0.7, 8), height) for hz, _, height in site.resonances)
-    direct_share = 1.0 if rng.random() < 0.5 else site.direct_share
-    site = replace(site, resonances=peaks, direct_share=direct_share, hum=0.0)
+    site = replace(site, resonances=peaks, hum=0.0)
+    if rng.random() < 0.5:
+        site = replace(site, direct_share=1.0, flexure_s=0.0)
     return site, rng.uniform(*SNR_RANGES_DB[rng.integers(2)])
 
 
