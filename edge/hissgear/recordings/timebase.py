@@ -21,8 +21,8 @@ MAX_DIGITS = 15
 
 def is_ramp(values: Numbers) -> bool:
     """Whether a column starts by climbing as a clock does, even one that is rounded or skips."""
-    values = np.asarray(values[:RAMP_SAMPLES], np.float64)
     with np.errstate(all="ignore"):
+        values = np.asarray(values[:RAMP_SAMPLES], np.float64)
         steps = np.diff(values[np.isfinite(values)])
         if len(steps) < 2:
             return False

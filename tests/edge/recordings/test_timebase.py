@@ -81,3 +81,8 @@ def test_ramps():
 def test_times_worked_out_in_single_precision():
     times = np.float32(-2.6e-3) + np.arange(500_000, dtype=np.float32) * np.float32(1e-8)
     assert clock_of(times, 30_000).step().size == pytest.approx(1e-8, rel=1e-5)
+
+
+@pytest.mark.filterwarnings("error")
+def test_signalling_nan_raises_no_warning():
+    assert not is_ramp(np.full(20, 0x7F800001, np.uint32).view(np.float32))
