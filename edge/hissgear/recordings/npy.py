@@ -51,7 +51,7 @@ def _variables(name: str, opener: Opener, size_bytes: int) -> Variables:
         with opener() as file:
             file.seek(start + skipped * dtype.itemsize)
             for piece in read_packed(file, dtype, length, stride):
-                yield piece[field] if field else piece
+                yield piece[field] if dtype.names else piece
 
     kinds = {field: dtype[field] for field in dtype.names or ()} or {"": dtype}
     return {

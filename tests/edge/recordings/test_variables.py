@@ -142,6 +142,13 @@ def test_npy_records(tmp_path):
     np.testing.assert_array_equal(values, SIGNAL)
 
 
+def test_npy_record_field_without_a_name(tmp_path):
+    path = tmp_path / "a.npy"
+    np.save(path, np.rec.fromarrays([TIMES, SIGNAL], names="t,y"))
+    path.write_bytes(path.read_bytes().replace(b"'y',", b"'' ,", 1))
+    np.testing.assert_array_equal(read_all(path)[1], SIGNAL)
+
+
 def test_pickle_is_never_loaded(tmp_path):
     class Trap:
         def __reduce__(self):
