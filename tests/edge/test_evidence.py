@@ -65,6 +65,9 @@ def gathered(pattern):
         ("..??..P?", "unknown"),
         ("PPP?", "particle"),
         ("...?....", "normal"),
+        ("." * 100 + "????" + "." * 100, "unknown"),
+        ("..d....d............", "unknown"),
+        ("." * 50 + "N", "bad_signal"),
         ("mmmm", "unknown"),
         ("____", "bad_signal"),
         ("..._", "bad_signal"),
@@ -83,6 +86,7 @@ def test_verdict_of_a_recording(pattern, verdict):
 
 def test_what_was_set_aside_is_said():
     assert "odd_window" in gathered("..P.").flags
+    assert "odd_window" in gathered("...?....").flags
     assert "intermittent" in gathered("..S.....S...").flags
     assert "bad_windows" in gathered("PP__").flags
     assert any("part of the recording" in line for line in gathered("..S.....S...").reasons)

@@ -132,7 +132,8 @@ def test_flaws(samples, flaws):
 
 
 @pytest.mark.parametrize(
-    ("length", "starts"), [(7, [0]), (10, [0]), (24, [0, 10]), (25, [0, 10, 15]), (30, [0, 10, 20])]
+    ("length", "starts"),
+    [(7, [0]), (10, [0]), (22, [0, 10]), (13, [0, 3]), (25, [0, 10, 15]), (30, [0, 10, 20])],
 )
 def test_a_long_remainder_is_judged_in_a_full_window(length, starts):
     samples = np.arange(length)

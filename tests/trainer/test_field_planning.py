@@ -38,6 +38,7 @@ def test_an_envelope_model_needs_a_rate_that_holds_its_sensor(peak_hz, least_hz)
 
 def test_a_stray_slow_or_short_recording_does_not_spoil_the_settings():
     assert lowest_rate_hz([96e3] * 20 + [48e3]) == 96e3
+    assert lowest_rate_hz([96e3] * 8 + [8e3]) == 96e3
     assert lowest_rate_hz([384e3] * 20 + [96e3]) == 96e3
     assert lowest_rate_hz([48e3] * 20 + [44.1e3]) == 44.1e3
     assert window_lengths_s([2.0] * 20 + [0.03], None) == (0.5, 0.2)

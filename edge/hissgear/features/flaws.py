@@ -76,7 +76,7 @@ def examine(samples: Samples, *, clip_levels: tuple[float, float] | None = None)
         flaws += [CLIPPED, HEAVILY_CLIPPED]
     elif clipped or (clip_levels and (low <= clip_levels[0] or high >= clip_levels[1])):
         flaws.append(CLIPPED)
-    if stretch := len(samples) // STRETCHES:
+    if (stretch := len(samples) // STRETCHES) > 1:
         stretches = samples[: STRETCHES * stretch].reshape(STRETCHES, stretch)
         probes = stretches[:, :: stretch // PROBES | 1]
         if _is_stuck(probes) and _is_stuck(stretches[:, :4096]):

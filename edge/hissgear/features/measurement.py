@@ -106,13 +106,14 @@ def check_duration(recipe: Recipe, sample_count: int, rate_hz: float, *, name: s
 def windows(blocks: Iterable[Samples]) -> Iterator[Samples]:
     """The windows of one segment, given in blocks of a window each.
 
-    A remainder of half a window or more is filled up from the block before it.
+    A remainder is filled up from the block before it, unless it is too small a part to matter.
     """
-    previous = None
+    previous, seen = None, 0
     for block in blocks:
+        seen += len(block)
         if previous is None or len(block) == len(previous):
             yield block
-        elif 2 * len(block) >= len(previous):
+        elif len(block) >= min(len(previous) / 2, seen / 10) or not np.isfinite(block).all():
             yield np.concatenate([previous[len(block) :], block])
         previous = block
 

@@ -19,7 +19,7 @@ class Recipe(ABC):
     """Feature settings. Construction raises ValueError on any that are senseless or too costly."""
 
     name: ClassVar[str]
-    cues: ClassVar[tuple[str, ...]] = ("featureless",)
+    cues: ClassVar[tuple[str, ...]] = ("featureless", "locked")
     """The cues of strangeness that are measured beside the features."""
 
     window_s: float

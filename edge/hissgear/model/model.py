@@ -110,6 +110,7 @@ class Model:
     ) -> Diagnosis:
         """Judge one channel of any length, in any unit. Without `mains_hz`, it is found."""
         signal = _one_channel(samples)
+        rate_hz = _one_number(rate_hz)
         self.check_rate(rate_hz)
         measurement.check_duration(self.recipe, len(signal), rate_hz, name="the signal")
         size = self.window_samples(rate_hz)
@@ -173,8 +174,18 @@ class Model:
         )
 
 
+def _one_number(rate_hz: Any) -> float:
+    array = np.asarray(rate_hz)  # a MAT file's scalars come as 1 by 1 arrays
+    if array.size != 1 or array.dtype.kind not in "fiu":
+        raise UnsuitableSignalError(f"rate_hz is {rate_hz!r}.\nGive the sample rate as a number.")
+    return float(array.item())
+
+
 def _one_channel(samples: ArrayLike) -> Samples:
-    array = np.asarray(samples)
+    try:
+        array = np.asarray(samples)
+    except ValueError as error:
+        raise UnsuitableSignalError("the signal is ragged.\nGive one channel.") from error
     if array.dtype.kind not in "fiu" or sum(length != 1 for length in array.shape) > 1:
         raise UnsuitableSignalError(
             f"the signal has shape {array.shape} and type {array.dtype}.\n"

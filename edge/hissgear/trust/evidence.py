@@ -12,7 +12,7 @@ from typing import Protocol
 import numpy as np
 
 from hissgear.arrays import Floats, Indices
-from hissgear.diagnosis import BAD_SIGNAL, Diagnosis, Indicators
+from hissgear.diagnosis import BAD_SIGNAL, UNKNOWN, Diagnosis, Indicators
 from hissgear.features.flaws import NOT_FINITE
 from hissgear.features.strangeness import CUES
 from hissgear.trust.judgement import unjudged
@@ -74,16 +74,27 @@ class _Pool:
         return Indicators(rms, self.peak, self.peak / rms if rms else 0, mains, twice_mains, pulses)
 
 
+class _Burst:
+    """Whether BURST of any BURST_SPAN windows in a row counted."""
+
+    def __init__(self) -> None:
+        self._recent: deque[bool] = deque(maxlen=BURST_SPAN)
+        self.happened = False
+
+    def add(self, counts: bool) -> None:
+        self._recent.append(counts)
+        self.happened |= sum(self._recent) >= BURST
+
+
 class Evidence:
     def __init__(self, model: HasRules) -> None:
         self._rules = model.rules
         self._all, self._calm, self._alarms = (_Pool(len(self._rules.labels)) for _ in range(3))
         self._first: Diagnosis | None = None
-        self._windows = self._quiet = self._sure_alarms = 0
+        self._windows = self._quiet = self._sure_alarms = self._unknown = 0
         self._flags: Counter[str] = Counter()
         self._mains: Counter[float] = Counter()
-        self._recent: deque[bool] = deque(maxlen=BURST_SPAN)
-        self._had_burst = False
+        self._alarm_burst, self._doubt_burst = _Burst(), _Burst()
 
     def add(self, window: Diagnosis) -> None:
         self._windows += 1
@@ -110,8 +121,9 @@ class Evidence:
             )
         if window.mains_hz:
             self._mains[window.mains_hz] += 1
-        self._recent.append(window.is_defect)
-        self._had_burst |= sum(self._recent) >= BURST
+        self._unknown += window.verdict == UNKNOWN
+        self._alarm_burst.add(window.is_defect)
+        self._doubt_burst.add(window.is_defect or window.verdict == UNKNOWN)
 
     def result(self) -> Diagnosis:
         if self._first:
@@ -134,14 +146,18 @@ class Evidence:
                 return self._calm, [ODD_WINDOW] if count > 2 else [UNSURE]
             return self._all, [INTERMITTENT] if 3 * self._quiet >= count else []
         if label == rules.normal_label:
-            is_heard = alarms >= needed or self._had_burst
+            is_heard = alarms >= needed or self._alarm_burst.happened
         else:  # rain sounds like a particle now and then, so it takes more
             is_heard = self._sure_alarms >= needed and 4 * alarms >= count - self._quiet
         if is_heard:
             return self._alarms, [INTERMITTENT]
         if 2 * alarms >= count or 2 * (alarms + self._flags[UNSURE]) > count:
             return self._all, [UNSURE]
-        return self._all, [ODD_WINDOW] if alarms else []
+        # Quiet windows cannot vouch for those in which something unexplained was heard.
+        doubts = alarms + self._unknown
+        if label == rules.normal_label and (doubts >= needed or self._doubt_burst.happened):
+            return self._all, [UNSURE]
+        return self._all, [ODD_WINDOW] if doubts else []
 
     def _is_unfamiliar(self, label: str) -> bool:
         strange, count = self._flags[UNFAMILIAR], self._all.count
@@ -169,7 +185,9 @@ class Evidence:
         # A defect heard between dropouts is still a defect; silence between them proves nothing.
         has_alarm = rules.is_defect(label) and self._alarms.count >= min(2, bad)
         unexcused = self._flags[NOT_FINITE] if has_alarm else bad
-        verdict = rules.verdict(label, flags, is_unfit=unexcused >= MAX_BAD_SHARE * self._windows)
+        is_unfit = unexcused >= MAX_BAD_SHARE * self._windows
+        is_unfit |= not has_alarm and NOT_FINITE in self._flags
+        verdict = rules.verdict(label, flags, is_unfit=is_unfit)
         example = pool.examples.get(label) or next(iter(pool.examples.values()))
         return replace(
             example,

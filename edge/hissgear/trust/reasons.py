@@ -18,7 +18,7 @@ _MEANINGS = {
     "mains_mismatch": "The signal contradicts the stated mains frequency. Check --mains.",
     "partial_band": "The sample rate covers only part of the model's band.",
     "intermittent": "Heard in only part of the recording.",
-    "odd_window": "Too few windows sounded like a defect to count. If in doubt, measure again.",
+    "odd_window": "A few windows stood out, too few to count. If in doubt, measure again.",
     "bad_windows": "Some windows were unfit to judge and were left out.",
 }
 

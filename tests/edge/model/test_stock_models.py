@@ -117,6 +117,11 @@ def test_an_intermittent_defect_is_not_voted_away(model):
     assert "intermittent" in result.flags
 
 
+def test_the_end_of_a_short_recording_is_heard(model):
+    assert model.diagnose(np.append(noise(), sparks(0.24)), RATE_HZ).verdict != "normal"
+    assert model.diagnose(np.append(noise(2), np.nan), RATE_HZ).verdict == "bad_signal"
+
+
 def test_a_short_recording_is_judged_whole_down_to_the_minimum(model):
     assert model.diagnose(corona(0.2), RATE_HZ).verdict == "protrusion"
     with pytest.raises(UnsuitableSignalError, match="at least 200 ms"):
@@ -162,6 +167,8 @@ def test_any_array_of_one_channel_gives_the_same_result(model):
         ),
         (noise(), {"rate_hz": 0}, "sample rate of 0"),
         (noise(), {"rate_hz": float("nan")}, "sample rate of nan"),
+        (noise(), {"rate_hz": None}, "as a number"),
+        ([[1, 2], [3]], {"rate_hz": RATE_HZ}, "ragged"),
         ([], {"rate_hz": RATE_HZ}, "at least 200 ms"),
         (np.zeros((RATE_HZ, 2)), {"rate_hz": RATE_HZ}, "one channel"),
         (noise().astype(complex), {"rate_hz": RATE_HZ}, "real numbers"),

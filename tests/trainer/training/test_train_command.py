@@ -55,6 +55,33 @@ def test_without_a_normal_class_background_is_unknown(write_data, tmp_path, reci
             assert model.diagnose(background, RATE_HZ).verdict == "unknown"
 
 
+@pytest.mark.parametrize("recipe", ["voiceprint", "spectrum"])
+def test_a_discharge_fainter_than_any_in_training_is_not_normal(data, recipe):
+    model = hissgear.load_model(train(data, recipe=recipe)[1])
+    for seed in range(5):
+        faint = noise(rate_hz=RATE_HZ, seed=50 + seed)
+        faint += corona(rate_hz=RATE_HZ, sensor_hz=6000, seed=seed) / 10
+        assert model.diagnose(faint, RATE_HZ).verdict != "normal"
+
+
+def test_the_pauses_of_a_defect_do_not_make_noise_one(data):
+    for seed, path in enumerate(sorted(data.glob("*/*.wav"))):
+        pause = noise(1.5, rate_hz=RATE_HZ, seed=100 + seed)
+        soundfile.write(path, np.append(soundfile.read(path)[0], pause), RATE_HZ)
+    result, out = train(data)
+    assert "silent windows" in result.stderr
+    model = hissgear.load_model(out)
+    verdicts = {model.diagnose(noise(4, rate_hz=RATE_HZ, seed=n), RATE_HZ).verdict for n in (7, 8)}
+    assert verdicts == {"normal"}
+
+
+def test_the_model_never_replaces_a_recording(data):
+    victim = data / "class0" / "g0-0.wav"
+    before = victim.read_bytes()
+    assert run("train", data, "--out", victim).exit_code == 1
+    assert victim.read_bytes() == before
+
+
 def test_the_report_stands_alone_and_keeps_labels_as_text(write_data, tmp_path):
     data = write_data(tmp_path / "data", labels=(ODD_LABEL, "sparks", "Normal"), takes=4)
     wrong = sparks(rate_hz=RATE_HZ, sensor_hz=3000, seed=555)
@@ -143,6 +170,7 @@ def keep_rows(count):
         (without_rates, (), "--rate"),
         (shutil.rmtree, (), "data"),
         (keep_rows(18), ("--band", 20_000, 80_000), "do not hold the band 20-80 kHz"),
+        (keep_rows(18), ("--band", 20, 80), "Give --band in Hz"),
         (keep_rows(18), ("--window", 1e-5), "--window"),
         (keep_rows(18), ("--normal", "quiet"), "no class is called 'quiet'"),
     ],

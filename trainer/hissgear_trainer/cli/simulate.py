@@ -1,5 +1,6 @@
 """`hissgear simulate`: a labelled data set from the physics of the defects."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ from hissgear.cli import options
 @click.option(
     "--rate",
     "rate_hz",
-    type=click.IntRange(44_100, 1_000_000),
+    type=click.IntRange(48_000, 1_000_000),
     metavar="HZ",
     help="By default each site draws its own.",
 )
@@ -50,6 +51,8 @@ def command(out: Path, as_json: bool, **settings: Any) -> None:
     """Write simulated recordings from many sites, with a manifest, into OUT."""
     from hissgear_trainer.simulator.writing import Campaign, write_dataset
 
+    if any(map(math.isnan, [settings["duration_s"], *(settings["snr_range_db"] or ())])):
+        raise click.UsageError("--seconds and --snr take numbers.")
     if settings["snr_range_db"]:
         settings["snr_range_db"] = tuple(sorted(settings["snr_range_db"]))
     campaign = Campaign(**settings)

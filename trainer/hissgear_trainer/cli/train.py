@@ -20,6 +20,8 @@ def _check_band(
 
 def _prepare_folder(out: Path) -> None:
     """Fail now, and not after the training."""
+    if out.exists() and out.suffix.lower() != ".onnx":
+        raise HissgearError(f"{out} exists and is no model.\nGive --out a name that ends in .onnx.")
     out.parent.mkdir(parents=True, exist_ok=True)
     if not os.access(out.parent, os.W_OK):
         raise HissgearError(f"{out.parent} cannot be written to.\nChoose another --out.")
@@ -79,10 +81,13 @@ def command(
 ) -> None:
     """Train a model on DATA: folders of class folders, or manifests."""
     from hissgear.atomic import write_atomically
+    from hissgear.features.recipe import MAX_WINDOW_S
     from hissgear.model import Model
     from hissgear_trainer.datasets import load_dataset
     from hissgear_trainer.training.run import Request, train
 
+    if window_s and window_s > MAX_WINDOW_S:
+        raise click.BadParameter(f"at most {MAX_WINDOW_S:g} s.", param_hint="--window")
     dataset = load_dataset(data, **reading)
     _prepare_folder(out)
     request = Request(

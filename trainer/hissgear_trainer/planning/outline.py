@@ -30,7 +30,7 @@ class Outline:
 
 
 def _usual_least(values: Sequence[float]) -> float:
-    return float(np.quantile(values, OUTLIER_SHARE, method="lower"))
+    return sorted(values)[max(1, int(OUTLIER_SHARE * len(values)))]
 
 
 def lowest_rate_hz(rates_hz: Sequence[float]) -> float:

@@ -62,7 +62,8 @@ def draw_chain(
     def sometimes(chance: float, low: float, high: float) -> float:
         return log_uniform(rng, low, high) if rng.random() < chance else 0.0
 
-    low_hz, high_hz = band_hz[0], min(band_hz[1], 0.47 * rate_hz)
+    high_hz = min(band_hz[1], 0.47 * rate_hz)
+    low_hz = min(band_hz[0], 0.9 * high_hz)
     side_peaks = [
         (rng.uniform(0.6 * low_hz, 1.3 * high_hz), rng.uniform(4, 30), log_uniform(rng, 0.05, 0.7))
         for _ in range(rng.integers(0, 4))

@@ -13,6 +13,7 @@ MAP_QUANTILE, MAP_MARGIN = 0.99, 1.25
 CUE_QUANTILE = 0.98
 SILENCE_QUANTILE = 0.6
 """A class may be called in plain noise only if much of it sounds like plain noise."""
+NO_SILENCE_LIMIT, NO_LOCK_LIMIT = 0.0, 99.0
 POOLING_EXPONENTS = np.linspace(0, 0.8, 9)
 
 
@@ -59,21 +60,33 @@ def map_limit(distances: Floats) -> float:
     return max(MAP_MARGIN * float(np.quantile(distances, MAP_QUANTILE)), 1e-3)
 
 
+def _silence_limit(shown: Floats, *, hears_timbre: bool) -> float:
+    """A steady class can be told from noise by its timbre, and only by that."""
+    least = CUES["featureless"].always_allowed
+    return (
+        NO_SILENCE_LIMIT if hears_timbre and np.quantile(shown, SILENCE_QUANTILE) > least else least
+    )
+
+
 def cue_limits(
-    table: Table, recipe: int, recognised: Mask, *, has_normal: bool
+    table: Table, recipe: int, recognised: Mask, *, normal_label: str | None, hears_timbre: bool
 ) -> dict[str, tuple[float, ...]]:
     """For each class, the most that its recognised windows showed of each cue, and a margin."""
+    members = [table.classes == each for each in range(len(table.labels))]
+    members = [own & recognised if (own & recognised).sum() >= 20 else own for own in members]
     limits = {}
     for name, values in zip(table.recipes[recipe].cues, table.cues[recipe].T, strict=True):
-        is_silence = name == "featureless"
-        if is_silence and has_normal:
-            continue
-        cue, quantile = CUES[name], SILENCE_QUANTILE if is_silence else CUE_QUANTILE
-        per_class = []
-        for each in range(len(table.labels)):
-            own = table.classes == each
-            shown = values[own & recognised] if (own & recognised).sum() >= 20 else values[own]
-            limit = max(cue.always_allowed, float(np.quantile(shown, quantile)) + cue.margin)
-            per_class.append(0.0 if is_silence and limit > cue.always_allowed else round(limit, 3))
-        limits[name] = tuple(per_class)
+        cue = CUES[name]
+        if name != "featureless":
+            most = (float(np.quantile(values[own], CUE_QUANTILE)) + cue.margin for own in members)
+            limits[name] = tuple(round(max(cue.always_allowed, each), 3) for each in most)
+        elif normal_label is None:
+            limits[name] = tuple(
+                _silence_limit(values[own], hears_timbre=hears_timbre) for own in members
+            )
+    # Mains lines speak against a quiet tank, and against no defect.
+    limits["locked"] = tuple(
+        limit if label == normal_label else NO_LOCK_LIMIT
+        for label, limit in zip(table.labels, limits["locked"], strict=True)
+    )
     return limits

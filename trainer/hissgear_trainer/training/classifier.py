@@ -101,7 +101,8 @@ def _calibrate(table: Table, choice: Choice, meanings: Meanings) -> tuple[float,
             held.joined(never_held),
             choice.view.recipe,
             np.concatenate([recognised, np.ones(len(never_held), bool)]),
-            has_normal=meanings.normal_label is not None,
+            normal_label=meanings.normal_label,
+            hears_timbre=not choice.view.travels,
         ),
         pooling_exponent=calibration.fit_pooling_exponent(probabilities, held),
         **vars(meanings),
@@ -111,7 +112,7 @@ def _calibrate(table: Table, choice: Choice, meanings: Meanings) -> tuple[float,
 def fit_classifier(
     table: Table, choice: Choice, meanings: Meanings, *, most_rows: int, budget: int | None
 ) -> Classifier:
-    table = choice.view.training_rows(table).sample(most_rows)
+    table = choice.view.training_rows(table[table.teaches]).sample(most_rows)
     sharpness, rules = _calibrate(table, choice, meanings)
     scaling = choice.view.scaling(table)
     rows = scaling(table.features[choice.view.recipe])

@@ -11,12 +11,10 @@ from hissgear.errors import UnsuitableSignalError
 from hissgear.features import flaws
 from hissgear.features.measurement import Measurement, measure, recording_windows
 from hissgear.features.recipe import Recipe
-from hissgear.features.strangeness import CUES
 from hissgear_trainer.datasets import Entry
+from hissgear_trainer.training.pauses import SILENT_ABOVE
 from hissgear_trainer.training.recolour import draw_colouring, recoloured
 from hissgear_trainer.training.table import Rows
-
-_SILENT_ABOVE = CUES["featureless"].always_allowed
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,7 @@ def _recoloured_rows(
 
 
 def _is_silent(measured: Measurement) -> bool:
-    return measured.cues["featureless"] > _SILENT_ABOVE
+    return measured.cues["featureless"] > SILENT_ABOVE
 
 
 def rows_of(
@@ -121,7 +119,7 @@ def extract(entry: Entry, recipes: Sequence[Recipe], effort: Effort) -> Rows:
     rate_hz = recording.require_rate_hz()
     strictest = max(recipes, key=lambda recipe: recipe.min_rate_hz)
     size = strictest.window_samples(rate_hz)
-    count = sum(max(1, (2 * length + size) // (2 * size)) for length in recording.segment_lengths)
+    count = sum(-(-length // size) for length in recording.segment_lengths)
     wanted = set(_spread(count, effort.windows))
     windows = (
         samples

@@ -4,9 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from hissgear.arrays import Band
-from hissgear.diagnosis import NORMAL
+from hissgear.diagnosis import BAD_SIGNAL, NORMAL, UNKNOWN
 from hissgear.features.field import MIN_RHYTHM_S, Field
+from hissgear.features.flaws import COARSE
 from hissgear.features.recipe import Recipe
 from hissgear.model.description import Provenance
 from hissgear.units import hertz, hertz_range, seconds
@@ -15,6 +18,7 @@ from hissgear_trainer.datasets import Dataset, DatasetError
 from hissgear_trainer.export import export
 from hissgear_trainer.planning import field, spectrum, voiceprint
 from hissgear_trainer.planning.outline import Outline
+from hissgear_trainer.training.calibration import NO_SILENCE_LIMIT
 from hissgear_trainer.training.classifier import (
     SUPPORT_VECTOR_BUDGET,
     Classifier,
@@ -23,6 +27,7 @@ from hissgear_trainer.training.classifier import (
 )
 from hissgear_trainer.training.corpus import Corpus
 from hissgear_trainer.training.inventory import outline_of
+from hissgear_trainer.training.pauses import mark_pauses
 from hissgear_trainer.training.selection import choose
 from hissgear_trainer.training.table import Table
 from hissgear_trainer.training.validation import Validation, validate
@@ -30,6 +35,7 @@ from hissgear_trainer.training.views import candidate_views
 
 MOST_ROWS = 12_000
 LEAST_HEARD_SHARE = 0.4
+FEWEST_BAND_PERIODS = 16
 _PLANNERS = {"field": field, "voiceprint": voiceprint, "spectrum": spectrum}
 
 
@@ -69,6 +75,11 @@ def _candidates(name: str, outline: Outline) -> list[Recipe]:
             f"recordings sampled at {hertz(outline.rate_hz)} do not hold the band "
             f"{hertz_range((low_hz, high_hz))}.\nChoose a --band below half the sample rate."
         )
+    if outline.band_hz and (high_hz - low_hz) * outline.min_duration_s < FEWEST_BAND_PERIODS:
+        raise DatasetError(
+            f"the band {hertz_range(outline.band_hz)} is too narrow for these windows.\n"
+            "Give --band in Hz, such as --band 20000 80000."
+        )
     try:
         recipes: list[Recipe] = _PLANNERS[name].candidates(outline)
     except ValueError as error:
@@ -107,6 +118,11 @@ def _meanings(corpus: Corpus, labels: Sequence[str], request: Request) -> Meanin
             "No class is called normal, so background noise will be `unknown`. "
             "If one class is the quiet one, name it with --normal."
         )
+    for label in labels:
+        if label.casefold() in (UNKNOWN, BAD_SIGNAL):
+            corpus.note(f"The class {label} has the name of a verdict, so it raises no alarm.")
+    if meanings.normal_label and set(corpus.tolerated_flaws) - {COARSE}:
+        corpus.note(f"A stuck or heavily clipped window is never called {meanings.normal_label}.")
     return meanings
 
 
@@ -132,7 +148,11 @@ def prepare(dataset: Dataset, request: Request, *, say: Callable[[str], None]) -
         )
     table = corpus.measure(recipes)
     workers.trim_cache()
-    return Prepared(corpus, outline, table, _meanings(corpus, table.labels, request))
+    meanings = _meanings(corpus, table.labels, request)
+    table = mark_pauses(table, meanings.harmless_labels)
+    if pauses := np.count_nonzero(~table.as_recorded().teaches):
+        corpus.note(f"{pauses} silent windows in recordings of defects are not learnt from.")
+    return Prepared(corpus, outline, table, meanings)
 
 
 def fit(prepared: Prepared, *, sources: Sequence[str], score: str) -> tuple[Classifier, bytes]:
@@ -142,6 +162,12 @@ def fit(prepared: Prepared, *, sources: Sequence[str], score: str) -> tuple[Clas
     classifier = fit_classifier(
         table, choice, prepared.meanings, most_rows=MOST_ROWS, budget=SUPPORT_VECTOR_BUDGET
     )
+    silence_limits = classifier.rules.cue_limits.get("featureless", ())
+    for label, limit in zip(table.labels, silence_limits, strict=False):
+        if limit == NO_SILENCE_LIMIT:
+            corpus.note(
+                f"{label} is as steady as noise, so noise of its colour will be called that."
+            )
     recipe = table.recipes[choice.view.recipe]
     if choice.view.travels:
         recipe = field.for_envelope_alone(recipe, prepared.outline)

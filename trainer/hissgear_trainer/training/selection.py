@@ -85,6 +85,7 @@ def _choose_view(table: Table, views: Sequence[View]) -> Choice:
 
 
 def choose(table: Table, views: Sequence[View]) -> Choice:
+    table = table[table.teaches]
     choice = _choose_view(table, views) if len(views) > 1 else Choice(views[0], Kernel())
     if not uses_svm(table):
         return choice

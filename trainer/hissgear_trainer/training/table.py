@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hissgear.arrays import Floats, Indices, Mask
 from hissgear.features.recipe import Recipe
@@ -32,6 +33,9 @@ class Table:
     cues: tuple[Floats, ...]
     copies: Indices
     follows_mains: Mask
+    flaws: NDArray[np.object_]
+    teaches: Mask
+    """False for the pauses of a defect that comes and goes. They are judged, but not learnt."""
     classes: Indices
     recordings: Indices
     groups: Indices
@@ -55,6 +59,8 @@ class Table:
             cues=tuple(map(np.vstack, zip(*(each.cues for each in rows), strict=True))),
             copies=np.concatenate([each.copies for each in rows]),
             follows_mains=np.concatenate([each.follows_mains for each in rows]),
+            flaws=np.fromiter((flaws for each in rows for flaws in each.flaws), object),
+            teaches=np.ones(len(recordings), bool),
             classes=np.array([names.index(label) for label in labels])[recordings],
             recordings=recordings,
             groups=np.array([group_numbers[group] for group in groups])[recordings],
@@ -67,7 +73,8 @@ class Table:
         tables = (self, *others)
         changes: dict[str, Any] = {
             name: combine(*(getattr(table, name) for table in tables))
-            for name in ("copies", "follows_mains", "classes", "recordings", "groups")
+            for name, column in vars(self).items()
+            if isinstance(column, np.ndarray)
         }
         for name in ("features", "cues"):
             changes[name] = tuple(map(combine, *(getattr(table, name) for table in tables)))

@@ -42,21 +42,35 @@ def diagnose_rows(classifier: Classifier, table: Table) -> dict[int, Diagnosis]:
                 probabilities[row].tolist(),
                 map_distance=float(distances[row]),
                 cues=cues,
+                flaws=table.flaws[row],
             )
         )
     return {number: each.result() for number, each in evidence.items()}
 
 
 def _describe_split(table: Table, fold_count: int, by_group: bool) -> str:
-    groups, recordings = len(np.unique(table.groups)), len(np.unique(table.recordings))
-    if by_group and groups < recordings:
-        if fold_count == groups:
-            return f"leaving out each of {groups} groups in turn"
-        return f"{fold_count} folds that keep each of {groups} groups together"
-    reason = "a class has only one group" if not by_group else "no group has two recordings"
+    _, firsts = np.unique(table.recordings, return_index=True)
+    recordings = table[firsts]
+    sizes = np.unique(recordings.groups, return_counts=True)[1]
+    caution = "this cannot show how the model does on another site or sensor"
+    if by_group and sizes.max() > 1:
+        split = f"{fold_count} folds that keep each of {len(sizes)} groups together"
+        if fold_count == len(sizes):
+            split = f"leaving out each of {len(sizes)} groups in turn"
+        if alone := np.count_nonzero(sizes == 1):
+            split += f". {alone} of those are single recordings; if any share a site, {caution}"
+        return split
+    lonely = [
+        label
+        for number, label in enumerate(table.labels)
+        if len(set(recordings.groups[recordings.classes == number].tolist())) < 2
+    ]
+    reason = "no group has two recordings"
+    if lonely:
+        reason = "there is only one group" + (f" of {', '.join(lonely)}" if len(sizes) > 1 else "")
     return (
         f"{fold_count} folds split by recording, because {reason}. Unless each recording is from "
-        "its own site, this cannot show how the model does on another site or sensor"
+        f"its own site, {caution}"
     )
 
 
