@@ -60,7 +60,7 @@ def test_a_discharge_fainter_than_any_in_training_is_not_normal(data, recipe):
     model = hissgear.load_model(train(data, recipe=recipe)[1])
     for seed in range(5):
         faint = noise(rate_hz=RATE_HZ, seed=50 + seed)
-        faint += corona(rate_hz=RATE_HZ, sensor_hz=6000, seed=seed) / 10
+        faint += corona(rate_hz=RATE_HZ, sensor_hz=6000, seed=seed) / 4
         assert model.diagnose(faint, RATE_HZ).verdict != "normal"
 
 

@@ -4,12 +4,12 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, logsumexp, softmax
 
-from hissgear.arrays import Floats, Mask
+from hissgear.arrays import Floats, Indices, Mask
 from hissgear.features.strangeness import CUES
 from hissgear.trust.evidence import log_evidence, pooled
 from hissgear_trainer.training.table import Table
 
-MAP_QUANTILE, MAP_MARGIN = 0.99, 1.25
+MAP_QUANTILE, MAP_MARGIN = 0.99, 1.4
 CUE_QUANTILE = 0.98
 SILENCE_QUANTILE = 0.6
 """A class may be called in plain noise only if much of it sounds like plain noise."""
@@ -56,8 +56,12 @@ def probabilities_of(scores: Floats, sharpness: float) -> Floats:
     return np.asarray(softmax(scores * sharpness, axis=1))
 
 
-def map_limit(distances: Floats) -> float:
-    return max(MAP_MARGIN * float(np.quantile(distances, MAP_QUANTILE)), 1e-3)
+def map_limit(distances: Floats, classes: Indices) -> float:
+    """It must hold the most scattered class."""
+    reach = max(
+        np.quantile(distances[classes == each], MAP_QUANTILE) for each in np.unique(classes)
+    )
+    return max(MAP_MARGIN * float(reach), 1e-3)
 
 
 def _silence_limit(shown: Floats, *, hears_timbre: bool) -> float:

@@ -96,7 +96,7 @@ def _calibrate(table: Table, choice: Choice, meanings: Meanings) -> tuple[float,
         labels=table.labels,
         min_confidence=MIN_CONFIDENCE,
         max_defect_risk=MAX_DEFECT_RISK,
-        max_map_distance=calibration.map_limit(distances),
+        max_map_distance=calibration.map_limit(distances, held.classes),
         cue_limits=calibration.cue_limits(
             held.joined(never_held),
             choice.view.recipe,

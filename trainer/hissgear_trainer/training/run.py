@@ -165,9 +165,7 @@ def fit(prepared: Prepared, *, sources: Sequence[str], score: str) -> tuple[Clas
     silence_limits = classifier.rules.cue_limits.get("featureless", ())
     for label, limit in zip(table.labels, silence_limits, strict=False):
         if limit == NO_SILENCE_LIMIT:
-            corpus.note(
-                f"{label} is as steady as noise, so noise of its colour will be called that."
-            )
+            corpus.note(f"{label} is as steady as noise, so like noise will be given its name.")
     recipe = table.recipes[choice.view.recipe]
     if choice.view.travels:
         recipe = field.for_envelope_alone(recipe, prepared.outline)
