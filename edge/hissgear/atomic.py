@@ -12,6 +12,9 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
+    except OSError as error:
+        error.filename, error.filename2 = str(path), None  # the user never named the partial file
+        raise
     finally:
         partial.unlink(missing_ok=True)
     if os.name == "posix":  # the rename itself is durable only once the folder is synced
