@@ -1,5 +1,6 @@
 """Choosing the recipe, the feature families and the kernel, on grouped folds."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,8 +16,7 @@ FOLD_COUNT = 4
 MOST_ROWS = 1200
 COSTS = (1.0, 3.0, 10.0, 30.0)
 GAMMAS = (0.1, 0.3, 1.0)
-TIE = 0.005
-"""A later view must beat an earlier one by this much."""
+LEAST_LEAD = 0.005
 MAINS_SHARE = 0.25
 RECOLOURED_SAY = 0.5
 """Where enough windows follow the mains, there is evidence that travels, and it is sought."""
@@ -44,6 +44,11 @@ def _merit(scores: Floats, test: Table, *, softness: float = 0.0) -> Floats:
     lead = scores[..., truth] - np.where(truth, -np.inf, scores).max(axis=-1)
     credit = (1 + np.tanh(lead / softness)) / 2 if softness else lead > 0
     return np.asarray(credit @ test.weights() / len(test))
+
+
+def _chance_lead(accuracy: float, test: Table) -> float:
+    """The standard error of an accuracy. Within it, the preferred candidate keeps its place."""
+    return math.sqrt(max(accuracy * (1 - accuracy), 0) / len(np.unique(test.recordings)))
 
 
 def _validate(
@@ -80,7 +85,8 @@ def _choose_view(table: Table, views: Sequence[View]) -> Choice:
     follows_mains = table.as_recorded().follows_mains.mean() >= MAINS_SHARE
     say = RECOLOURED_SAY if follows_mains else TIE_BREAKING_SAY
     merits = [trial.accuracy + say * (trial.recoloured_accuracy or 0.0) for trial in trials]
-    chosen = next(v for v, merit in zip(views, merits, strict=True) if merit >= max(merits) - TIE)
+    lead = max(LEAST_LEAD, _chance_lead(max(trial.accuracy for trial in trials), test))
+    chosen = next(v for v, merit in zip(views, merits, strict=True) if merit >= max(merits) - lead)
     return Choice(chosen, usual, trials)
 
 
@@ -96,6 +102,7 @@ def choose(table: Table, views: Sequence[View]) -> Choice:
     (scores,), test = validated
     merits = _merit(scores, test, softness=0.1)
     # Of the kernels that do about as well, the smoothest holds best on data unlike this.
-    roughness = np.where(merits >= merits.max() - TIE, np.outer(GAMMAS, COSTS), np.inf)
+    lead = max(LEAST_LEAD, _chance_lead(float(merits.max()), test) / 2)
+    roughness = np.where(merits >= merits.max() - lead, np.outer(GAMMAS, COSTS), np.inf)
     gamma, cost = np.unravel_index(roughness.argmin(), merits.shape)
     return Choice(choice.view, Kernel(COSTS[cost], GAMMAS[gamma]), choice.trials)
