@@ -9,9 +9,9 @@ from string import Template
 
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from hissgear.atomic import write_atomically
+from hissgear_trainer.progress import shown
 from hissgear_trainer.reproduction import figures, records, spectrum_paper, voiceprint_paper
 from hissgear_trainer.reproduction.records import Features, features_of
 from hissgear_trainer.reproduction.results import Table
@@ -25,7 +25,7 @@ def reproduce(out_dir: Path, *, data_dir: Path | None, seed_count: int) -> dict[
     """Each paper's tables. Without `data_dir`, only the simulated experiments run."""
 
     def seeds(job: str) -> Iterable[int]:
-        return tqdm(range(seed_count), desc=job, unit="seed", leave=False, disable=None)
+        return shown(range(seed_count), count=seed_count, label=job)
 
     # Each paper's features, by whether they are simulated.
     first: dict[bool, Features] = {}
