@@ -7,9 +7,9 @@ from hissgear_trainer.simulator.accelerometer import BACKGROUND_RMS, LABELS, dra
 
 @pytest.fixture(scope="module")
 def spectra():
-    """Frequencies, and each label's power per band at five sites, above the hum."""
+    """Frequencies, and each label's power per band at fifteen sites, above the hum."""
     rng = np.random.default_rng(0)
-    sites = [draw_site(rng, rate_hz=51_200) for _ in range(5)]
+    sites = [draw_site(rng, rate_hz=51_200) for _ in range(15)]
     powers = {}
     for label in LABELS:
         recordings = np.array([record(site, label, rng, duration_s=0.25) for site in sites])

@@ -67,8 +67,8 @@ def test_simulate_leaves_a_users_folder_alone(tmp_path, name):
 def test_the_demo_names_unseen_signals_and_ends_with_a_report(tmp_path):
     result = run("demo", "--out", tmp_path, "--json")
     heard = lines(result)
-    assert [each["truth"] for each in heard] == list(LABELS)
-    assert sum(each["verdict"] == each["truth"] for each in heard) >= 6
+    assert [each["truth"] for each in heard] == 3 * list(LABELS)
+    assert sum(each["verdict"] == each["truth"] for each in heard) >= 18
     assert "simulated" in result.stderr
     assert str(tmp_path / "report.html") in result.stderr.splitlines()[-1]
     assert "simulat" in (tmp_path / "report.html").read_text("utf-8")

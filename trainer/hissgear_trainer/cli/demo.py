@@ -1,5 +1,6 @@
 """`hissgear demo`: the main job from end to end, on simulated signals."""
 
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -23,21 +24,22 @@ def _run(out: Path, *, as_json: bool) -> None:
     say(f"{SIMULATED}\n\n1. Simulate {demo.TRAINING.sites} sites")
     write_dataset(out / "data", demo.TRAINING)
     say("2. Train the SVM and the map, and export them")
-    request = Request(sources=["demo simulation"], band_hz=(20e3, 80e3), recoloured_windows=600)
+    request = Request(sources=["demo simulation"], band_hz=(20e3, 80e3), recoloured_windows=1000)
     trained = train(load_dataset([out / "data"]), request, say=options.note)
     write_atomically(out / "demo.onnx", trained.content)
     model = load_model(out / "demo.onnx")
     say(f"   {out / 'demo.onnx'}: {model.description.provenance.validation}")
-    say("3. Play a new site through the emulated sensor board into the monitor\n")
-    say(f"   {'truth':<14}{'verdict':<20}confidence")
+    say("3. Play new sites through the emulated sensor board into the monitor\n")
+    say(f"   site  {'truth':<14}{'verdict':<20}confidence")
     heard = []
-    for each in demo.stream(model):
+    for each in chain.from_iterable(demo.stream(model, site) for site in demo.UNSEEN_SITES):
         heard.append(each)
         verdict = each.diagnosis.verdict
         if as_json:
             options.print_json({"truth": each.truth, "simulated": True, **each.diagnosis.as_json()})
         mark = "" if verdict == each.truth else "  (missed)"
-        say(f"   {each.truth:<14}{spoken(verdict):<20}{each.diagnosis.confidence:.0%}{mark}")
+        sure = f"{min(each.diagnosis.confidence, 0.99):.0%}"
+        say(f"   {each.site_number:<6}{each.truth:<14}{spoken(verdict):<20}{sure}{mark}")
     right = sum(each.truth == each.diagnosis.verdict for each in heard)
     say(f"\n{right} of {len(heard)} right, on simulated signals.")
     say(f"Open the report: {demo.write_report(out, model, heard)}")
@@ -56,7 +58,7 @@ def _serve(out: Path, port: int) -> None:
     options.note(f"{SIMULATED}\nEach class plays for {LIVE_SECONDS_EACH:g} s. Ctrl-C stops.")
     stop = threading.Event()
     with (
-        Emulator(demo.unseen_signals(LIVE_SECONDS_EACH), demo.RATE_HZ) as board,
+        Emulator(demo.unseen_signals(1, LIVE_SECONDS_EACH), demo.RATE_HZ) as board,
         stop_on_signals(stop.set),
     ):
         serve(

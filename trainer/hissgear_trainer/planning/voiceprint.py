@@ -4,7 +4,12 @@ import math
 
 from hissgear.arrays import Band
 from hissgear.features.recipe import MAX_WINDOW_SAMPLES, Recipe
-from hissgear.features.voiceprint import MAX_FRAME_SAMPLES, MAX_WAVELET_LEVELS, Voiceprint
+from hissgear.features.voiceprint import (
+    MAX_DECIMATION,
+    MAX_FRAME_SAMPLES,
+    MAX_WAVELET_LEVELS,
+    Voiceprint,
+)
 from hissgear_trainer.planning.outline import Outline
 
 PAPER_CARRIER_HZ = 38_400.0
@@ -30,6 +35,7 @@ def candidates(outline: Outline) -> list[Recipe]:
         _recipe(outline, band, carrier_hz=sum(band) / 2, denoised=True)
         for band in _shiftable_bands(outline)
         if band[1] <= _highest_rate_hz(outline) / 2
+        and 2.5 * band[1] <= (band[1] - band[0]) * MAX_DECIMATION
         and (band[1] - band[0]) / 2 * _frame_s(outline) >= BINS_PER_BAND / 2
     ]
     unshifted = [_recipe(outline, band_hz, carrier_hz=None, denoised=d) for d in (True, False)]
