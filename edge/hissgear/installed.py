@@ -67,7 +67,7 @@ class InstalledModels:
         load_model(path)  # refuses an oversized file without reading it
         # The bytes to be stored are checked too: a failing USB stick may not repeat itself.
         content = path.read_bytes()
-        model = Model.from_bytes(content, name=str(path))
+        model = Model(content, name=str(path))
         with self._locked():
             old = self._record_or_repaired()
             write_atomically(self._path(model.model_id), content)

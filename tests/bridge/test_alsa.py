@@ -8,10 +8,19 @@ import pytest
 from hissgear_bridge import alsa, libasound
 from hissgear_bridge.sources import open_source
 from hissgear_bridge.stream import DeviceUnavailableError
+from tests import needs
 from tests.bridge.listening import joined, opened, read_samples
 from tests.bridge.wire import blocks_in
 
 COUNT = 200_000
+
+
+@pytest.fixture(autouse=True)
+def alsa_library():
+    try:
+        libasound.load()
+    except OSError:
+        needs.lacking("libasound2")
 
 
 @pytest.fixture

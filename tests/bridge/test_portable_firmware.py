@@ -13,6 +13,7 @@ import pytest
 from hissgear_bridge.decoder import Decoder
 from hissgear_bridge.packing import unpack
 from hissgear_bridge.protocol import NO_CROSSING, Hello, Start, encode
+from tests import needs
 
 SOURCES = Path(__file__).parents[2] / "firmware_bridge" / "rp2040"
 VECTORS = json.loads((Path(__file__).parent / "data" / "vectors.json").read_text())
@@ -54,7 +55,9 @@ def firmware(tmp_path_factory):
         "-fPIC",
     ]
     sources = [SOURCES / name for name in ("protocol.c", "outbox.c", "strain.c")]
-    subprocess.run([os.environ.get("CC", "cc"), *flags, *sources, "-o", path], check=True)
+    subprocess.run(
+        [needs.program("gcc", os.environ.get("CC", "cc")), *flags, *sources, "-o", path], check=True
+    )
     library = ctypes.CDLL(path)
     library.encode_hello.restype = c_uint32
     library.read_start.restype = library.outbox_put.restype = c_bool

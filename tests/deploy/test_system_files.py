@@ -6,6 +6,7 @@ import pytest
 
 from hissgear.bundle.build import DEPLOY_DIR
 from hissgear.settings import Settings
+from tests import needs
 
 UNITS = ["hissgear.service", "hissgear-hotspot.service"]
 
@@ -19,7 +20,7 @@ def analyze(tmp_path):
     (tmp_path / "etc/systemd/system/sysinit.target").write_text("[Unit]\n")
 
     def analyze(*words):
-        command = ["systemd-analyze", f"--root={tmp_path}", *words]
+        command = [needs.program("systemd", "systemd-analyze"), f"--root={tmp_path}", *words]
         return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
 
     return analyze
@@ -59,5 +60,7 @@ def test_the_udev_rule_matches_the_firmware_and_the_default_source():
 
 
 def test_the_scripts_are_portable_shell():
-    result = subprocess.run(["shellcheck", *DEPLOY_DIR.glob("*.sh")], capture_output=True)
+    result = subprocess.run(
+        [needs.program("shellcheck"), *DEPLOY_DIR.glob("*.sh")], capture_output=True
+    )
     assert result.returncode == 0, result.stdout.decode()

@@ -56,10 +56,6 @@ class Model:
             ) from error
         self.self_test()
 
-    @classmethod
-    def from_bytes(cls, content: bytes, *, name: str) -> "Model":
-        return cls(content, name=name)
-
     def self_test(self) -> None:
         """Raises ModelError unless this machine computes what the trainer's did."""
         expected = self.description.self_test

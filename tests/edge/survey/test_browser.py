@@ -1,13 +1,13 @@
 """From the emulator to the page, in real Chromium. HISSGEAR_SCREENSHOTS names a folder to keep."""
 
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from hissgear.survey import server
+from tests import needs
 from tests.edge.survey.rig import TIMEOUT_S, Sensor, running_unit, saved
 from tests.edge.survey.signals import discharges, hiss
 
@@ -22,8 +22,7 @@ SMALL_TARGETS = f"""() => [...document.querySelectorAll("a, button, input, texta
 
 @pytest.fixture(scope="module")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "Chromium is not on PATH. On Debian: apt-get install chromium"
+    program = needs.program("chromium", "chromium", "chromium-browser")
     expect.set_options(timeout=TIMEOUT_S * 1000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
