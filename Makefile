@@ -34,9 +34,12 @@ bench-wide: $(READY)
 accuracy: $(READY)
 	$(BIN)/python -m tests.benchmarks.bench_accuracy
 
+# More threads would round sums differently, and so change the models' ids.
+ONE_THREAD := OPENBLAS_NUM_THREADS=1
+
 stock: $(READY)
-	$(BIN)/python -m hissgear_trainer.stock ultrasonic models/hissgear_models/ultrasonic.onnx
-	$(BIN)/python -m hissgear_trainer.stock accelerometer models/hissgear_models/accelerometer.onnx
+	$(ONE_THREAD) $(BIN)/python -m hissgear_trainer.stock ultrasonic models/hissgear_models/ultrasonic.onnx
+	$(ONE_THREAD) $(BIN)/python -m hissgear_trainer.stock accelerometer models/hissgear_models/accelerometer.onnx
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)
