@@ -8,6 +8,7 @@ from hissgear.arrays import Band
 NORMAL = "normal"
 UNKNOWN = "unknown"
 BAD_SIGNAL = "bad_signal"
+SIMULATED_MODEL = "This model was trained on simulated signals, not on real switchgear."
 
 
 @dataclass(frozen=True)

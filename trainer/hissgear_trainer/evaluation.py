@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from hissgear.diagnosis import Diagnosis
+from hissgear.diagnosis import SIMULATED_MODEL, Diagnosis
 from hissgear.errors import HissgearError
 from hissgear.model import Model
 from hissgear_trainer import fingerprints
@@ -46,7 +46,7 @@ class Evaluation:
         if self.foreign_labels:
             lines.append(f"The model has no class {', '.join(self.foreign_labels)}: counted wrong.")
         if self.model.simulated:
-            lines.append("This model was trained on simulated signals, not on real switchgear.")
+            lines.append(SIMULATED_MODEL)
         return lines
 
 
@@ -78,8 +78,7 @@ def evaluate(
         diagnoses.append(found)
     kept, repeats = distinct(entries, digests)
     if not kept:
-        others = f"\nThe other {len(errors) - 1} cannot be used either." if errors[1:] else ""
-        raise DatasetError([*errors, *repeats][0] + others)
+        raise DatasetError.for_all(errors or repeats[:1])
     for line in [*dataset.notes, *(f"error: {error}" for error in errors), *repeats]:
         say(line)
     evaluations = []

@@ -6,10 +6,8 @@ from typing import Any
 import click
 
 from hissgear.cli import options
-from hissgear.diagnosis import Diagnosis, spoken
+from hissgear.diagnosis import SIMULATED_MODEL, Diagnosis, spoken
 from hissgear.errors import HissgearError
-
-SIMULATED_MODEL = "This model was trained on simulated signals, not on real switchgear."
 
 
 def _describe(path: Path, diagnosis: Diagnosis) -> str:
@@ -32,10 +30,7 @@ def _describe(path: Path, diagnosis: Diagnosis) -> str:
 @click.argument("files", nargs=-1, required=True, type=click.Path(readable=False, path_type=Path))
 @options.model_option
 @options.data_dir_option
-@options.mains_option
-@options.rate_option
-@options.channel_option
-@options.sample_type_option
+@options.recording_options
 @click.option(
     "--report",
     "report_path",
@@ -74,9 +69,7 @@ def command(
                 diagnosis = model.diagnose_recording(recording, mains_hz=mains_hz, progress=advance)
         except HissgearError as error:
             failed = True
-            options.note(f"error: {error}")
-            if as_json:
-                options.print_json({"file": str(path), "error": str(error)})
+            options.file_failed(path, error, as_json=as_json)
             continue
         if as_json:
             options.print_json(

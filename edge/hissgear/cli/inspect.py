@@ -90,9 +90,7 @@ def command(files: tuple[Path, ...], as_json: bool, **reading: Any) -> None:
             facts = _describe(recording)
         except RecordingError as error:
             failed = True
-            options.note(f"error: {error}")
-            if as_json:
-                options.print_json({"file": str(path), "error": str(error)})
+            options.file_failed(path, error, as_json=as_json)
             continue
         for line in recording.notes:
             options.note(line)

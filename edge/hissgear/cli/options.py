@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,11 @@ data_dir_option = click.option(
 )
 
 
+def recording_options(command: Callable[..., None]) -> Callable[..., None]:
+    """What a recording's file may not say."""
+    return rate_option(channel_option(mains_option(sample_type_option(command))))
+
+
 def print_json(record: dict[str, Any]) -> None:
     """One flushed line of strict JSON on standard output."""
     click.echo(json.dumps(record, allow_nan=False))
@@ -69,6 +75,12 @@ def note(message: str) -> None:
 def show(message: str) -> None:
     """A result for people, on standard output."""
     click.echo(_printable(message))
+
+
+def file_failed(path: Path, error: Exception, *, as_json: bool) -> None:
+    note(f"error: {error}")
+    if as_json:
+        print_json({"file": str(path), "error": str(error)})
 
 
 def _printable(text: str) -> str:

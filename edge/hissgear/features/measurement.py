@@ -9,7 +9,7 @@ import numpy as np
 from hissgear.arrays import Floats, Samples
 from hissgear.diagnosis import Indicators
 from hissgear.errors import UnsuitableSignalError
-from hissgear.features.flaws import examine
+from hissgear.features.flaws import NOT_FINITE, examine
 from hissgear.features.recipe import Recipe
 from hissgear.features.strangeness import CUES
 from hissgear.features.window import Window
@@ -64,7 +64,10 @@ def measure(
         samples, rate_hz=analysis_rate_hz, band_hz=recipe.band_hz, stated_mains_hz=mains_hz
     )
     cues = {name: CUES[name].measure(window) for name in recipe.cues}
-    return Measurement(window, recipe.features(window), cues, scale), condition.flaws
+    features = recipe.features(window)
+    if not np.isfinite(features).all():  # a classifier would give them an ordinary label
+        return None, (*condition.flaws, NOT_FINITE)
+    return Measurement(window, features, cues, scale), condition.flaws
 
 
 def _resampled(samples: Samples, from_hz: float, to_hz: float) -> Samples:

@@ -14,7 +14,6 @@ from hissgear.arrays import Samples
 from hissgear.diagnosis import Diagnosis
 from hissgear.errors import ModelError, UnsuitableSignalError
 from hissgear.features import measurement
-from hissgear.features.flaws import NOT_FINITE
 from hissgear.features.mains import NOMINAL_HZ
 from hissgear.model import container
 from hissgear.model.description import Description
@@ -150,8 +149,6 @@ class Model:
         )
         if measured is None:
             return unjudged(self.rules, flaws)
-        if not np.isfinite(measured.features).all():  # the graph would give it an ordinary label
-            return unjudged(self.rules, [*flaws, NOT_FINITE])
         probabilities, neurons, distances = self._graph.run(measured.features[None])
         window = measured.window
         found_hz = window.found_mains_hz

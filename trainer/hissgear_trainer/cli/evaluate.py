@@ -40,10 +40,7 @@ def _show(title: str, evaluation: "Evaluation") -> None:
     help="Also score this model, on the same recordings.",
 )
 @options.data_dir_option
-@options.rate_option
-@options.channel_option
-@options.mains_option
-@options.sample_type_option
+@options.recording_options
 @options.json_option
 def command(
     data: tuple[Path, ...],

@@ -62,10 +62,7 @@ def _prepare_folder(out: Path) -> None:
     "--harmless", multiple=True, metavar="LABEL", help="A further class that is no defect."
 )
 @click.option("--report/--no-report", default=True, help="Write the HTML training report.")
-@options.rate_option
-@options.channel_option
-@options.mains_option
-@options.sample_type_option
+@options.recording_options
 @options.json_option
 def command(
     data: tuple[Path, ...],

@@ -1,5 +1,6 @@
 """Labelled recordings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,12 @@ from hissgear.recordings import Recording, open_recording
 
 class DatasetError(HissgearError):
     """A folder or a manifest does not describe labelled recordings."""
+
+    @classmethod
+    def for_all(cls, reasons: Sequence[str]) -> "DatasetError":
+        """When no recording is usable, the first reason stands for the rest."""
+        others = f"\nThe other {len(reasons) - 1} cannot be used either." if reasons[1:] else ""
+        return cls(reasons[0] + others)
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,14 @@ from hissgear.arrays import Band
 from hissgear.features.field import Field
 from hissgear.features.recipe import MAX_WINDOW_SAMPLES, Recipe
 from hissgear.features.window import USABLE_SHARE_OF_RATE
-from hissgear_trainer.planning.outline import LOWEST_ULTRASONIC_RATE_HZ, Outline
+from hissgear_trainer.planning.outline import (
+    LOWEST_ULTRASONIC_RATE_HZ,
+    ULTRASOUND_HZ,
+    WHOLE_BAND_SHARE,
+    Outline,
+)
 
-ULTRASOUND_HZ = (20_000.0, 80_000.0)
 HIGHEST_ACOUSTIC_HZ = 225_000.0
-WHOLE_BAND_SHARE = 0.45
-"""Of the sample rate. Above it, converters and resamplers roll off, each in its own way."""
 FEWEST_PERIODS = 500
 """Of the band's top, in a window. Shorter records are of something faster than sound."""
 

@@ -8,7 +8,10 @@ import numpy as np
 from hissgear.arrays import Band
 from hissgear.features.field import MIN_RHYTHM_S
 
+ULTRASOUND_HZ = (20_000.0, 80_000.0)
 LOWEST_ULTRASONIC_RATE_HZ = 96_000.0
+WHOLE_BAND_SHARE = 0.45
+"""Of the sample rate. Above it, converters and resamplers roll off, each in its own way."""
 USUAL_WINDOW_S = 0.5
 OUTLIER_SHARE = 0.1
 """This many slow or short recordings are left out, and do not spoil the settings for the rest."""

@@ -10,17 +10,14 @@ from hissgear.features.voiceprint import (
     MAX_WAVELET_LEVELS,
     Voiceprint,
 )
-from hissgear_trainer.planning.outline import Outline
+from hissgear_trainer.planning.outline import ULTRASOUND_HZ, WHOLE_BAND_SHARE, Outline
 
 PAPER_CARRIER_HZ = 38_400.0
 PAPER_SENSOR_HZ = 40_000.0
 SHIFTED_BANDWIDTH_HZ = 8_000.0
-ULTRASOUND_HZ = (20_000.0, 80_000.0)
 UNIT_RATE_HZ = 250_000.0
 HIGHEST_KEPT_RATE_HZ = 400_000.0
 """Faster recordings come from an oscilloscope, and are analysed at the unit's rate."""
-USABLE_SHARE = 0.45
-"""Of the sample rate. Above it, converters and resamplers roll off, each in its own way."""
 FRAMES_PER_WINDOW = 10
 BINS_PER_BAND = 16
 
@@ -55,7 +52,7 @@ def _highest_rate_hz(outline: Outline) -> float:
 
 def _whole_band_top_hz(outline: Outline) -> float:
     wanted_hz = max(ULTRASOUND_HZ[1], 1.5 * outline.peak_hz, BINS_PER_BAND / _frame_s(outline))
-    return float(round(min(wanted_hz, USABLE_SHARE * _highest_rate_hz(outline))))
+    return float(round(min(wanted_hz, WHOLE_BAND_SHARE * _highest_rate_hz(outline))))
 
 
 def _shiftable_bands(outline: Outline) -> list[Band]:

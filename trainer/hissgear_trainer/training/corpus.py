@@ -52,8 +52,7 @@ class Corpus:
         """Drop the recordings that failed, and say why."""
         errors = [str(each) for each in results if isinstance(each, HissgearError)]
         if len(errors) == len(results):
-            others = f"\nThe other {len(errors) - 1} cannot be used either." if errors[1:] else ""
-            raise DatasetError(errors[0] + others)
+            raise DatasetError.for_all(errors)
         self.failures += errors
         for error in errors:
             self.note(f"error: {error}")

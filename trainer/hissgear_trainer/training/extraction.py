@@ -51,7 +51,7 @@ def _measure_all(
 ) -> tuple[list[Measurement], tuple[str, ...]]:
     """No measurements at all, unless every recipe gives one."""
     results = [measure(recipe, samples, rate_hz=rate_hz, mains_hz=mains_hz) for recipe in recipes]
-    measured = [each for each, _ in results if each and np.isfinite(each.features).all()]
+    measured = [each for each, _ in results if each]
     return measured if len(measured) == len(recipes) else [], results[0][1]
 
 
