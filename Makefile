@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # Every target depends on READY, so each works on a fresh machine.
 READY := $(VENV)/.ready
 
-.PHONY: demo test lint bench bench-wide accuracy stock
+.PHONY: demo test lint bench bench-wide accuracy prior stock
 
 demo: $(READY)
 	$(BIN)/hissgear demo
@@ -36,6 +36,9 @@ accuracy: $(READY)
 
 # More threads would round sums differently, and so change the models' ids.
 ONE_THREAD := OPENBLAS_NUM_THREADS=1
+
+prior: $(READY)
+	$(ONE_THREAD) $(BIN)/python -m hissgear_trainer.pretraining trainer/hissgear_trainer/training/prior.npz
 
 stock: $(READY)
 	$(ONE_THREAD) $(BIN)/python -m hissgear_trainer.stock ultrasonic models/hissgear_models/ultrasonic.onnx

@@ -5,11 +5,15 @@ Real recordings are found through HISSGEAR_DATA. Scores are per recording.
 
 import os
 import sys
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import soundfile
+from joblib import Parallel, delayed
 
 import hissgear
 import hissgear_models
@@ -19,12 +23,20 @@ from hissgear_trainer.evaluation import evaluate
 from hissgear_trainer.export import export
 from hissgear_trainer.simulator import draw_site
 from hissgear_trainer.simulator.strangers import STRANGERS, record_stranger
+from hissgear_trainer.simulator.ultrasonic import SNR_RANGE_DB
 from hissgear_trainer.simulator.writing import Campaign, write_dataset
 from hissgear_trainer.training.classifier import fit_classifier
 from hissgear_trainer.training.run import Request, fit, prepare
 from hissgear_trainer.training.selection import choose
 from hissgear_trainer.training.validation import validate
-from hissgear_trainer.training.views import ENVELOPE, TIMBRE, View, candidate_views
+from hissgear_trainer.training.views import (
+    ENVELOPE,
+    ENVELOPE_AND_LIKENESS,
+    TIMBRE,
+    View,
+    candidate_views,
+)
+from tests.benchmarks import second_simulator
 
 SCRATCH = TemporaryDirectory()
 CAMPAIGNS = {
@@ -34,6 +46,8 @@ CAMPAIGNS = {
     "new weak": Campaign(seed=13, sites=100, per_class=1, snr_range_db=(-15, -3)),
     "new accelerometers": Campaign(seed=14, sites=100, per_class=1, sensor="accelerometer"),
 }
+SECOND = "second "
+"""Before a campaign's name, it asks for the independent simulator."""
 REAL_SETS = ("lab_defects", "bearing_vibration", "field_audio")
 COLUMNS = ("Verdict", "Best label", "Defects named", "Unknown", "Missed", "False alarms", "ECE")
 
@@ -42,10 +56,30 @@ def ignore(_line):
     pass
 
 
+def write_second_site(folder, campaign, number):
+    rng = np.random.default_rng([campaign.seed, number])
+    site, rows = second_simulator.draw_site(rng), []
+    for label, take in product(second_simulator.LABELS, range(campaign.per_class)):
+        snr_db = rng.uniform(*campaign.snr_range_db or SNR_RANGE_DB)
+        samples = second_simulator.record(site, label, rng, duration_s=2, snr_db=snr_db)
+        path = f"{label}-{number}-{take}.wav"
+        soundfile.write(folder / path, samples, int(site.rate_hz))
+        rows.append(f"{path},{label},site{number + 1:02d},{site.mains_hz},yes\n")
+    return "".join(rows)
+
+
+def write_second_dataset(folder, campaign):
+    folder.mkdir()
+    jobs = (delayed(write_second_site)(folder, campaign, n) for n in range(campaign.sites))
+    heading = "path,label,group,mains_hz,simulated\n"
+    (folder / "manifest.csv").write_text(heading + "".join(Parallel(-1)(jobs)))
+
+
 @cache
 def simulated(name):
     folder = Path(SCRATCH.name, name)
-    write_dataset(folder, CAMPAIGNS[name])
+    write = write_second_dataset if name.startswith(SECOND) else write_dataset
+    write(folder, CAMPAIGNS[name.removeprefix(SECOND)])
     return load_dataset([folder])
 
 
@@ -100,13 +134,20 @@ def print_scores(title, all_scores):
     print_row(title, *cells, f"{calibration:.3f}")
 
 
-def new_sites():
+def new_sites(by=""):
     print_head("Trained on, then tested on", *COLUMNS)
-    print_scores("8 sites; new sites", scores_on("new", [trained("eight")]))
-    single = [trained("eight", site) for site in range(1, 9)]
-    print_scores("1 site (mean of 8); new sites", scores_on("new", single))
-    print_scores("8 sites, -15 to 20 dB; weak", scores_on("new weak", [trained("eight weak")]))
-    print_scores("8 sites; weak", scores_on("new weak", [trained("eight")]))
+    eight, new, weak = trained(f"{by}eight"), f"{by}new", f"{by}new weak"
+    print_scores("8 sites; new sites", scores_on(new, [eight]))
+    single = [trained(f"{by}eight", site) for site in range(1, 9)]
+    print_scores("1 site (mean of 8); new sites", scores_on(new, single))
+    print_scores("8 sites, -15 to 20 dB; weak", scores_on(weak, [trained(f"{by}eight weak")]))
+    print_scores("8 sites; weak", scores_on(weak, [eight]))
+
+
+def second():
+    new_sites(SECOND)
+    print_scores("Stock; new sites", scores_on(f"{SECOND}new", [hissgear.load_model()]))
+    print_scores("Stock; weak", scores_on(f"{SECOND}new weak", [hissgear.load_model()]))
 
 
 def stock():
@@ -133,6 +174,12 @@ def strangers():
         sites = (draw_site(rng) for _ in range(100))
         heard = ((record_stranger(site, kind, rng, duration_s=2), site.rate_hz) for site in sites)
         print_shares(kind, [[m.diagnose(*each) for m in models.values()] for each in heard])
+    for kind in second_simulator.STRANGERS:
+        record = partial(second_simulator.record, kind=kind, rng=rng, duration_s=2)
+        sites = (second_simulator.draw_site(rng) for _ in range(100))
+        heard = ((record(site, snr_db=rng.uniform(*SNR_RANGE_DB)), site.rate_hz) for site in sites)
+        results = [[m.diagnose(*each) for m in models.values()] for each in heard]
+        print_shares(f"{kind}, second simulator", results)
     paths = Path(os.environ["HISSGEAR_DATA"], "data/ultrasonic_strangers").glob("*.wav")
     bats = map(hissgear.open_recording, paths)
     print_shares("real bats", [[m.diagnose_recording(b) for m in models.values()] for b in bats])
@@ -153,15 +200,17 @@ def real():
 
 def with_families(families, site):
     data, provenance = prepared("eight", site), trained("eight").description.provenance
-    table = data.table
-    choice = choose(table, [View(0, families)])
+    table, view = data.table, View(0, families)
+    choice = choose(table, [view])
     classifier = fit_classifier(table, choice, data.meanings, most_rows=4000, budget=None)
-    return Model(export(classifier, table.recipes[0], provenance, proof=table.features[0][:10]))
+    recipe = table.recipes[0] if view.travels else replace(table.recipes[0], long_window_s=None)
+    return Model(export(classifier, recipe, provenance, proof=table.features[0][:10]))
 
 
 def families():
     print_head("Families", "Simulated, 8 sites", "Simulated, 1 site", *REAL_SETS)
-    choices = [{name: 1.0} for name in TIMBRE | ENVELOPE] + [TIMBRE, ENVELOPE, TIMBRE | ENVELOPE]
+    choices = [{name: 1.0} for name in TIMBRE | ENVELOPE]
+    choices += [TIMBRE, ENVELOPE, TIMBRE | ENVELOPE, ENVELOPE_AND_LIKENESS]
     for weights in choices:
         models = [with_families(weights, site) for site in (None, 1, 2, 3)]
         eight, *single = (s.balanced_accuracy("best_label") for s in scores_on("new", models))
@@ -169,13 +218,15 @@ def families():
         for name in REAL_SETS:
             offered = prepared(name).table.recipes[0].families
             own = {family: weight for family, weight in weights.items() if family in offered}
+            if weights == ENVELOPE_AND_LIKENESS:
+                own = weights if own == ENVELOPE else {}
             score = own and left_out(name, [View(0, own)]).balanced_accuracy("best_label")
             cells.append(f"{score:.0%}" if own else "-")
         print_row(", ".join(weights), *cells)
 
 
 def main():
-    parts = {part.__name__: part for part in (new_sites, stock, strangers, real, families)}
+    parts = {part.__name__: part for part in (new_sites, second, stock, strangers, real, families)}
     os.environ["HISSGEAR_HOME"] = str(Path(SCRATCH.name, "home"))
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -18,8 +18,8 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
+from hissgear_trainer.simulated_table import RIGS, simulate_table
 from hissgear_trainer.som import SelfOrganizingMap
-from hissgear_trainer.stock import simulate_table
 from hissgear_trainer.svm import SmoSVC, Split, search_margins
 from hissgear_trainer.svm.duels import vote_scores
 from hissgear_trainer.svm.search import SEARCH_TOLERANCE
@@ -36,7 +36,7 @@ MINISOM_MOST_S = 3.0
 
 def simulated_features():
     """Rows come site by site, so the first and the last share none."""
-    table = simulate_table("ultrasonic", 820)
+    table = simulate_table(RIGS["ultrasonic"], seed=1, sites=950)
     rows = candidate_views(table)[0].scaling(table)(table.features[0])
     return scale(rows.astype(float))[:ROWS], table.classes[:ROWS]
 

@@ -5,6 +5,7 @@ import pytest
 from hissgear.trust.evidence import Evidence
 from hissgear.trust.judgement import judge, unjudged
 from hissgear.trust.rules import Rules
+from hissgear.trust.second_look import with_second_look
 
 RULES = Rules(
     labels=("normal", "interference", "particle", "surface"),
@@ -31,6 +32,8 @@ WINDOWS = {
     "P": window(0.0, 0.0, 1.0, 0.0),
     "S": window(0.0, 0.0, 0.0, 1.0),
     "d": window(0.0, 0.6, 0.2, 0.2),
+    "f": window(0.3, 0.0, 0.2, 0.5),
+    "u": window(0.1, 0.2, 0.36, 0.34),
     "?": window(0.0, 0.0, 1.0, 0.0, map_distance=3),
     "m": window(0.9, 0.08, 0.01, 0.01, contradicts_mains=True),
     "_": unjudged(RULES, ["flat"]),
@@ -38,11 +41,11 @@ WINDOWS = {
 }
 
 
-def gathered(pattern):
+def gathered(pattern, long_pattern=""):
     evidence = Evidence(SimpleNamespace(rules=RULES))
     for letter in pattern:
         evidence.add(WINDOWS[letter])
-    return evidence.result()
+    return with_second_look(evidence, map(WINDOWS.__getitem__, long_pattern))
 
 
 @pytest.mark.parametrize(
@@ -82,6 +85,41 @@ def test_verdict_of_a_recording(pattern, verdict):
     assert (result.verdict, result.windows) == (verdict, len(pattern))
     assert result.is_defect == (verdict in ("particle", "surface"))
     assert verdict in (result.best_label, "unknown", "bad_signal")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "long_pattern", "verdict"),
+    [
+        ("....", "S", "surface"),
+        (".f..", "S", "surface"),
+        ("....", "u", "unknown"),
+        ("....", ".", "normal"),
+        ("....", "_", "normal"),
+        ("dddd", "r", "interference"),
+        ("pppp", "r", "interference"),
+        ("pppp", "?", "unknown"),
+        # A long window never makes a doubt or a defect `normal`, nor dilutes what comes and goes.
+        ("dddd", ".", "unknown"),
+        ("ffff", ".", "surface"),
+        ("ffff", "u", "surface"),
+        ("ff..........", "rrr", "surface"),
+        ("d" * 100, "r" * 25, "unknown"),
+        # Nor does it turn one odd window, a stranger or a broken signal into an alarm.
+        ("..P.", "P", "normal"),
+        ("rrSr", "S", "interference"),
+        ("." * 32, "...S....", "normal"),
+        ("????", "P", "unknown"),
+        ("..._", "P", "bad_signal"),
+        ("mmmm", "r", "unknown"),
+        ("PPPP", "r", "particle"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_second_look(pattern, long_pattern, verdict):
+    result = gathered(pattern, long_pattern)
+    assert (result.verdict, result.windows) == (verdict, len(pattern))
+    if verdict != gathered(pattern).verdict:
+        assert any("judged again" in line for line in result.reasons)
 
 
 def test_what_was_set_aside_is_said():

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +9,7 @@ from scipy import signal
 from hissgear.features.field import Field
 from hissgear.features.flaws import examine
 from hissgear.features.measurement import measure, windows
+from hissgear.features.succession import succession_features
 from hissgear.features.window import Window
 from tests.signals import RATE_HZ, corona, noise, ringing, sparks, tone
 
@@ -88,10 +91,25 @@ def test_features_do_not_depend_on_gain_or_offset(gain, offset):
 
 
 def test_cycle_features_depend_on_the_defect_far_more_than_on_the_start_phase():
-    cycle = slice(-53, -12)
+    cycle = slice(57, 98)
     first, *shifted = (features_of(np.roll(corona(), n))[cycle] for n in (0, 700, 1900, 3100))
     other_defect = np.linalg.norm(features_of(sparks())[cycle] - first)
     assert max(np.linalg.norm(each - first) for each in shifted) < 0.1 * other_defect
+
+
+def test_succession_is_the_correlation_of_loudness_with_level_in_bands_of_lag():
+    times_s = np.random.default_rng(0).uniform(0, 0.5, 40)
+    window = window_of(ringing(times_s, np.linspace(0.1, 1, 40)))
+    blocks = window.shape[: len(window.shape) // 4 * 4].reshape(-1, 4).mean(axis=1)
+    loud, level = blocks - 1, np.log(blocks + 0.01) - np.log(blocks + 0.01).mean()
+    expected = [
+        np.mean([later[lag:] @ earlier[:-lag] for lag in lags])
+        / np.sqrt((later @ later) * (earlier @ earlier))
+        for later, earlier in [(loud, loud), (loud, level), (level, loud)]
+        for lags in (range(*edges_ms) for edges_ms in pairwise([2, 4, 7, 12, 20, 36, 64]))
+    ]
+    found = succession_features(window)[:18]
+    np.testing.assert_allclose(found, np.arcsinh(20 * np.array(expected)), atol=1e-3)
 
 
 @given(

@@ -55,7 +55,7 @@ def foreign():
 
 
 def too_new(model, entries, description):
-    entries[container.VERSION_KEY] = "2"
+    entries[container.VERSION_KEY] = str(container.FORMAT_VERSION + 1)
 
 
 def external(model, entries, description):

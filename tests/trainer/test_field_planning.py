@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from hissgear_trainer.planning import field
@@ -34,6 +36,15 @@ def test_bands_follow_the_data(facts, bands_hz):
 def test_an_envelope_model_needs_a_rate_that_holds_its_sensor(peak_hz, least_hz):
     facts = outline(250_000, peak_hz=peak_hz)
     assert field.for_envelope_alone(field.candidates(facts)[0], facts).min_rate_hz == least_hz
+
+
+@pytest.mark.parametrize(
+    ("window_s", "duration_s", "long_window_s"),
+    [(0.5, 15, 2), (0.5, 1, 1), (0.5, 0.6, None), (2, 15, None), (0.02, 15, None)],
+)
+def test_a_long_window_is_no_longer_than_the_recordings(window_s, duration_s, long_window_s):
+    facts = replace(outline(250_000, window_s=window_s), usual_duration_s=duration_s)
+    assert {recipe.long_window_s for recipe in field.candidates(facts)} == {long_window_s}
 
 
 def test_a_stray_slow_or_short_recording_does_not_spoil_the_settings():

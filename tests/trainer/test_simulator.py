@@ -5,7 +5,7 @@ import pytest
 from scipy import signal
 
 from hissgear_trainer.datasets import load_dataset
-from hissgear_trainer.simulator import LABELS, draw_site, events, record
+from hissgear_trainer.simulator import LABELS, draw_site, events, record, variants
 from tests.commands import lines, run
 
 SMALL = ("--sites", 2, "--per-class", 1, "--seconds", 0.2)
@@ -27,6 +27,24 @@ def test_each_source_keeps_to_its_physics(seed):
     assert made.amplitudes.std() < 0.25 * made.amplitudes.mean()
     _, impacts = phases_deg(events.particle, seed)
     assert 5 < np.count_nonzero(impacts.times_s > 0) / 4 < 300
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_each_variant_keeps_to_the_physics_of_its_class(seed):
+    corona, _ = phases_deg(variants.flicker, seed)
+    assert np.mean(np.abs(corona - 270) < 60) > 0.9
+    surface, _ = phases_deg(variants.tracking, seed)
+    assert np.mean(surface % 180 < 130) > 0.9
+    for source in (variants.sparking, variants.chatter, variants.scuffing):
+        phases, made = phases_deg(source, seed)
+        assert np.mean(phases < 180) == pytest.approx(0.5, abs=0.06)
+        assert (made.amplitudes.std() < 0.13 * made.amplitudes.mean()) == (
+            source is variants.sparking
+        )
+    _, hops = phases_deg(variants.hopping, seed)
+    assert np.corrcoef(np.diff(hops.times_s), hops.amplitudes[1:])[0, 1] > 0.4
+    rain, _ = phases_deg(variants.gusts, seed)
+    assert abs(np.exp(2j * np.radians(rain)).sum()) < 3 * np.sqrt(len(rain))
 
 
 def test_the_level_over_the_noise_is_the_one_asked_for():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from hissgear.model import Model
 from hissgear.monitor import Monitor, WindowResult, open_source
 from hissgear.recordings import open_recording
 from hissgear.survey.report import write_files_report
-from hissgear.trust.evidence import Evidence
+from hissgear.survey.tape import gathered
 from hissgear_bridge.emulator import Emulator
 from hissgear_trainer.simulator import LABELS, draw_site, record
 from hissgear_trainer.simulator.writing import Campaign
@@ -50,10 +51,7 @@ def stream(model: Model, site_number: int, *, windows_each: int = 6) -> Iterator
     ):
         windows = (update for update in monitor.updates() if isinstance(update, WindowResult))
         for truth, samples in zip(LABELS, signals, strict=True):
-            evidence = Evidence(model)
-            for _ in range(windows_each):
-                evidence.add(next(windows).diagnosis)
-            yield Heard(site_number, truth, samples, evidence.result())
+            yield Heard(site_number, truth, samples, gathered(list(islice(windows, windows_each))))
 
 
 def write_report(folder: Path, model: Model, heard: list[Heard]) -> Path:

@@ -15,6 +15,7 @@ from hissgear.model.description import Description, Provenance, SelfTest
 from hissgear.model.self_test import probe_features
 from hissgear_trainer.training.classifier import Classifier
 from hissgear_trainer.training.learners import duels_of_each_class, neuron_penalties
+from hissgear_trainer.training.views import Lens
 
 OPSET = 17
 IR_VERSION = 8
@@ -76,15 +77,29 @@ class _Builder:
         )
 
 
+def _through_lens(build: _Builder, rows: str, lens: Lens) -> str:
+    def single(halves: Floats) -> str:
+        return build.add("Cast", halves, to=onnx.TensorProto.FLOAT)
+
+    whitened = build.add("MatMul", rows, single(lens.whitening))
+    whitened = build.add("Mul", whitened, lens.whitened_gain)
+    if not lens.layers:
+        return whitened
+    for position, (weights, biases) in enumerate(lens.layers):
+        rows = build.add("MatMul", build.add("Relu", rows) if position else rows, single(weights))
+        rows = build.add("Add", rows, single(biases))
+    likeness = build.add("Mul", build.add("Softmax", rows, axis=1), lens.likeness_gain)
+    return build.add("Concat", whitened, likeness, axis=1)
+
+
 def _graph(classifier: Classifier, feature_count: int) -> onnx.GraphProto:
     build, scaling = _Builder(), classifier.scaling
     class_count = len(classifier.rules.labels)
     probabilities, neuron, distance = graph.OUTPUTS
     chosen = build.add("Gather", graph.INPUT, scaling.columns, axis=1)
     rows = build.add("Mul", build.add("Sub", chosen, scaling.means), scaling.factors)
-    if scaling.mixing is not None:
-        mixing = build.add("Cast", scaling.mixing, to=onnx.TensorProto.FLOAT)
-        rows = build.add("MatMul", rows, mixing)
+    if scaling.lens is not None:
+        rows = _through_lens(build, rows, scaling.lens)
     build.embed(classifier.som, rows, "m")
     build.add("Identity", "mwinner", out=neuron)
     build.add("ReduceMin", "mdistances", out=distance, axes=[1], keepdims=0)

@@ -1,4 +1,4 @@
-"""Recipe `field`: five families of features, which the trainer weighs by validation."""
+"""Recipe `field`: six families of features, which the trainer weighs by validation."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from hissgear.arrays import Floats
-from hissgear.features import cycle, texture, timbre
+from hissgear.features import cycle, succession, texture, timbre
 from hissgear.features.mains import MIN_CYCLES, NOMINAL_HZ
 from hissgear.features.recipe import MAX_WINDOW_SAMPLES, Recipe
 from hissgear.features.strangeness import CUES
@@ -25,6 +25,9 @@ class Field(Recipe):
     name: ClassVar[str] = "field"
     cues: ClassVar[tuple[str, ...]] = tuple(CUES)
 
+    has_succession: bool = True
+    """Models of format 1 lack that family."""
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.analysis_rate_hz(self.min_rate_hz) * self.min_duration_s < MIN_SAMPLES:
@@ -40,6 +43,8 @@ class Field(Recipe):
     def families(self) -> dict[str, int]:
         """How many features each family has, in their order."""
         rhythm = {"cycle": cycle.FEATURE_COUNT, "flight": texture.FLIGHT_FEATURE_COUNT}
+        if self.has_succession:
+            rhythm["succession"] = succession.FEATURE_COUNT
         return {
             "mfcc": timbre.MFCC_FEATURE_COUNT,
             "spectrum": timbre.BAND_COUNT,
@@ -53,7 +58,7 @@ class Field(Recipe):
 
     def analysis_rate_hz(self, rate_hz: float) -> float:
         # The filters are fixed in Hz, so resampling pays only when it saves much of the work.
-        highest_hz = MAX_WINDOW_SAMPLES / self.window_s
+        highest_hz = MAX_WINDOW_SAMPLES / self.longest_window_s
         if rate_hz <= min(13 * self.band_hz[1], highest_hz):
             return rate_hz
         return min(3.125 * self.band_hz[1], highest_hz)
@@ -66,6 +71,8 @@ class Field(Recipe):
         values = texture.pulse_features(window)
         if self.has_rhythm:
             values += cycle.cycle_features(window) + texture.flight_features(window)
+            if self.has_succession:
+                values += succession.succession_features(window)
         # Timbre keeps to the band that every accepted rate holds, so that it does not vary with it.
         common_band_hz = heard_band_hz(self.band_hz, self.min_rate_hz)
         colour = timbre.timbre_features(window, band_hz=common_band_hz, frame_s=frame_s)

@@ -1,6 +1,6 @@
 """The one path from samples to features, for training, files and live streams alike."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -23,6 +23,10 @@ SAFE_SPAN = (1e-5, 1e7)
 RESAMPLED_AT_ONCE = 1 << 20
 RATE_TOLERANCE = 0.005
 """Instruments' clocks and printed time columns are not exact."""
+LEAST_LONG_WINDOWS = 1.5
+"""A long window of fewer windows than this would hear little more than one does."""
+MAX_LONG_SAMPLES = 25_000_000
+"""As recorded. Bounds the memory that a second look takes."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ def measure(
     rate_hz: float,
     mains_hz: float | None = None,
     clip_levels: tuple[float, float] | None = None,
+    cue_measures: Mapping[str, Callable[[Window], float]] | None = None,
 ) -> tuple[Measurement | None, tuple[str, ...]]:
     """One window's measurement and flaws. A flat or non-finite window has flaws alone."""
     condition = examine(samples, clip_levels=clip_levels)
@@ -63,7 +68,9 @@ def measure(
     window = Window(
         samples, rate_hz=analysis_rate_hz, band_hz=recipe.band_hz, stated_mains_hz=mains_hz
     )
-    cues = {name: CUES[name].measure(window) for name in recipe.cues}
+    if cue_measures is None:
+        cue_measures = {name: CUES[name].measure for name in recipe.cues}
+    cues = {name: cue(window) for name, cue in cue_measures.items()}
     features = recipe.features(window)
     if not np.isfinite(features).all():  # a classifier would give them an ordinary label
         return None, (*condition.flaws, NOT_FINITE)
@@ -121,11 +128,40 @@ def windows(blocks: Iterable[Samples]) -> Iterator[Samples]:
         previous = block
 
 
+def signal_windows(signal: Samples, size: int) -> Iterator[Samples]:
+    return windows(signal[start : start + size] for start in range(0, len(signal), size))
+
+
+def _suits_long_window(recipe: Recipe, sample_count: int, rate_hz: float) -> bool:
+    return (
+        recipe.long_window_s is not None
+        and sample_count >= LEAST_LONG_WINDOWS * recipe.window_samples(rate_hz)
+        and recipe.long_window_samples(rate_hz) <= MAX_LONG_SAMPLES
+    )
+
+
+def long_signal_windows(recipe: Recipe, signal: Samples, rate_hz: float) -> Iterator[Samples]:
+    """None, if the signal is hardly longer than a window."""
+    if _suits_long_window(recipe, len(signal), rate_hz):
+        yield from signal_windows(signal, recipe.long_window_samples(rate_hz))
+
+
+def long_recording_windows(recipe: Recipe, recording: "Recording") -> Iterator[Samples]:
+    """None, if no segment is much longer than a window."""
+    rate_hz = recording.require_rate_hz()
+    if _suits_long_window(recipe, max(recording.segment_lengths), rate_hz):
+        yield from _segment_windows(recipe, recording, recipe.long_window_samples(rate_hz))
+
+
 def recording_windows(recipe: Recipe, recording: "Recording") -> Iterator[Samples]:
     """Raises UnsuitableSignalError, naming the file, if the recipe cannot judge it."""
     rate_hz, name = recording.require_rate_hz(), str(recording.path)
     check_rate(recipe, rate_hz, name=name)
     check_duration(recipe, max(recording.segment_lengths), rate_hz, name=name)
+    yield from _segment_windows(recipe, recording, recipe.window_samples(rate_hz))
+
+
+def _segment_windows(recipe: Recipe, recording: "Recording", size: int) -> Iterator[Samples]:
     for segment, length in enumerate(recording.segment_lengths):
-        if is_long_enough(recipe, length, rate_hz):
-            yield from windows(recording.blocks(segment, recipe.window_samples(rate_hz)))
+        if is_long_enough(recipe, length, recording.require_rate_hz()):
+            yield from windows(recording.blocks(segment, size))

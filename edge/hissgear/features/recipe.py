@@ -28,6 +28,8 @@ class Recipe(ABC):
     band_hz: Band
     min_rate_hz: float
     """A recording sampled more slowly lacks the band."""
+    long_window_s: float | None = None
+    """For a second look at a recording that its windows leave in doubt. None for no such look."""
 
     def __post_init__(self) -> None:
         low_hz, high_hz = self.band_hz
@@ -35,8 +37,14 @@ class Recipe(ABC):
             raise ValueError(f"the window must be longer than 0 and at most {MAX_WINDOW_S:g} s")
         if not 0 <= low_hz < high_hz or not 2 * low_hz < self.min_rate_hz < float("inf"):
             raise ValueError("the band must run upwards and start below half the sample rate")
-        if 2 * high_hz * self.window_s > MAX_WINDOW_SAMPLES:
+        if not self.window_s <= self.longest_window_s <= MAX_WINDOW_S:
+            raise ValueError(f"the long window must last from one window to {MAX_WINDOW_S:g} s")
+        if 2 * high_hz * self.longest_window_s > MAX_WINDOW_SAMPLES:
             raise ValueError(f"a window may hold at most {MAX_WINDOW_SAMPLES:,} samples")
+
+    @property
+    def longest_window_s(self) -> float:
+        return self.window_s if self.long_window_s is None else self.long_window_s
 
     @property
     @abstractmethod
@@ -44,6 +52,9 @@ class Recipe(ABC):
 
     def window_samples(self, rate_hz: float) -> int:
         return max(1, round(self.window_s * rate_hz))
+
+    def long_window_samples(self, rate_hz: float) -> int:
+        return max(1, round(self.longest_window_s * rate_hz))
 
     @abstractmethod
     def describe(self) -> str:

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,9 +19,13 @@ from hissgear.features.window import Window
 
 SHORTEST_BEAT_S = 0.004
 LONGEST_BEAT_S = 0.115
+CALL_REACH_MS = 6.0
+CALL_STRETCHES = 4
+LEAST_CALL_VARIANCE = 0.2
+SHORTEST_CALL_GAP_MS = 10.0
+"""Closer pulses may be parts of one call."""
 MEDIAN_OF_SIZE = 0.6745
 """Of a Gaussian, in standard deviations."""
-_BLOCK_ONES = np.ones(BLOCK_FRAMES, np.float32)
 
 
 def featureless(window: Window) -> float:
@@ -41,24 +46,51 @@ def tone(window: Window) -> float:
     return 10 * math.log10((tonal + 1e-3 * total + 1e-30) / (total - tonal + 1e-4 * total + 1e-30))
 
 
-def _share_above_noise(window: Window) -> float:
+def share_above_noise(window: Window) -> float:
     """Of the envelope's variance."""
     noise_variance = (window.typical_step / MEDIAN_OF_SIZE) ** 2 / 2
     swing = window.swing
     return max(0.0, 1 - 1.3 * noise_variance * len(swing) / (float(swing @ swing) + 1e-9))
 
 
+def _arrivals(window: Window, reach: int) -> tuple[Floats, Floats, Floats]:
+    """For the loudest moment of each of a few stretches: its power, the spread in frames of its
+    arrival among the filters, and how nearly it fills one filter at a time."""
+    length = (len(window.shape) - 2 * reach) // CALL_STRETCHES
+    stretches = window.shape[reach:][: length * CALL_STRETCHES].reshape(CALL_STRETCHES, length)
+    starts = stretches.argmax(axis=1) + np.arange(CALL_STRETCHES) * length
+    squares = window.squares[starts[:, None] + np.arange(2 * reach)] * window.focus.weights
+    powers = squares[..., 0::2] + squares[..., 1::2]
+    peaked = powers * powers
+    weights = peaked.sum(axis=1) + 1e-20
+    arrivals, says = np.arange(2 * reach, dtype=np.float32) @ peaked / weights, np.sqrt(weights)
+    says /= says.sum(axis=1, keepdims=True)
+    lateness = arrivals - np.vecdot(says, arrivals)[:, None]
+    totals = powers.sum(axis=2)
+    return (
+        np.square(window.shape[starts + reach]),
+        np.sqrt(np.vecdot(says, lateness * lateness)),
+        weights.sum(axis=1) / (np.vecdot(totals, totals) + 1e-20),
+    )
+
+
 def whistle(window: Window) -> float:
-    """Sweeps and animal calls glide, last, keep to few filters and come seldom.
+    """An animal's calls reach the filters one after another, rise softly and come seldom.
 
     No one of these tells alone: bending waves in a wall make an impact glide too.
     """
-    if window.mains.found or _share_above_noise(window) < 0.4:
-        return -3.0
-    shares = window.focus.shares
-    narrowness, pulses = float(shares @ shares), len(window.pulse_frames)
-    rarity = -math.log(pulses * window.envelope_rate_hz / len(window.swing) / 2 + 2)
-    return 1.7 * window.focus.disagreement + 2 * slow(window) + 7 * narrowness + rarity
+    frame_ms, count = 1e3 / window.envelope_rate_hz, len(window.swing)
+    reach = math.ceil(CALL_REACH_MS / frame_ms)
+    is_faint = float(window.swing @ window.swing) < LEAST_CALL_VARIANCE * count
+    if window.mains.found or is_faint or count < 4 * reach or share_above_noise(window) < 0.4:
+        return 0.0
+    powers, spreads, purities = _arrivals(window, reach)
+    each = np.log(spreads * frame_ms + 0.075) + 1.3 * purities
+    frames = window.pulse_frames.tolist()
+    gaps_ms = (frame_ms * (later - earlier) for earlier, later in pairwise(frames))
+    least_gap_ms = min((gap for gap in gaps_ms if gap > SHORTEST_CALL_GAP_MS), default=100.0)
+    calling = float(powers @ each / powers.sum()) + 0.55 * math.log(least_gap_ms)
+    return calling + 1.4 * window.focus.disagreement + 0.35 * soft(window)
 
 
 def glide(window: Window) -> float:
@@ -66,13 +98,18 @@ def glide(window: Window) -> float:
     return window.focus.disagreement / (2 if window.mains.found else 1)
 
 
-def slow(window: Window) -> float:
+def lingering(window: Window, *, least_variance: float) -> float:
     """How alike the envelope is after 4 ms, by when an impact has died away."""
     if window.mains.found:  # what follows the mains is no hand
         return 0.0
     swing = window.swing
     lag = min(round(0.004 * window.envelope_rate_hz) + 1, len(swing) // 2)
-    return float(swing[lag:] @ swing[:-lag]) / (float(swing @ swing) + 0.01 * len(swing))
+    return float(swing[lag:] @ swing[:-lag]) / (float(swing @ swing) + least_variance * len(swing))
+
+
+def slow(window: Window) -> float:
+    """A shallow swell counts for little: an unsteady sensor gives one to any sound."""
+    return lingering(window, least_variance=0.1)
 
 
 def soft(window: Window) -> float:
@@ -82,7 +119,7 @@ def soft(window: Window) -> float:
     steps = window.steps
     cubes, squares = float(steps * steps @ steps), float(steps @ steps) + 1e-9
     skewness = cubes * math.sqrt(len(steps)) / squares**1.5
-    return _share_above_noise(window) * (1 - math.asinh(skewness) / 1.5)
+    return share_above_noise(window) * (1 - math.asinh(skewness) / 1.5)
 
 
 @lru_cache(maxsize=16)
@@ -99,11 +136,10 @@ def _beat_lags(count: int, rate_hz: float) -> tuple[Indices, Indices, Floats]:
 
 def beat(window: Window) -> float:
     """How much better the envelope repeats at some other period than at that of the mains."""
-    count = len(window.swing) // BLOCK_FRAMES
-    lags, cycles, gains = _beat_lags(count, window.envelope_rate_hz / BLOCK_FRAMES)
+    blocks = window.block_swing
+    lags, cycles, gains = _beat_lags(len(blocks), window.envelope_rate_hz / BLOCK_FRAMES)
     if not lags.size:
         return 0.0
-    blocks = window.swing[: count * BLOCK_FRAMES].reshape(count, -1) @ _BLOCK_ONES
     echoes = np.correlate(np.concatenate([blocks, 0 * gains[1:]]), blocks) * gains
     # A slow swell is alike at every lag; a beat is unlike itself in between.
     troughs = np.maximum(np.minimum.accumulate(echoes), 0)
@@ -134,11 +170,11 @@ class Cue:
 
 CUES = {
     "featureless": Cue(featureless, "it is plain background noise", -1.8, 0.0),
-    "tone": Cue(tone, "a steady tone drowns the band", 20.0, 3.0),
+    "tone": Cue(tone, "a steady tone drowns the band", 14.0, 3.0),
     "glide": Cue(glide, "its pitch glides, like a sweep", 0.75, 0.03),
-    "whistle": Cue(whistle, "it whistles or calls, like an animal", -0.5, 0.0),
-    "slow": Cue(slow, "it swells and fades slowly, like handling noise", 0.2, 0.02),
-    "soft": Cue(soft, "it lacks the sharp onset of an impact", 1.4, 0.0),
+    "whistle": Cue(whistle, "it whistles or calls, like an animal", 1.7, 0.0),
+    "slow": Cue(slow, "it swells and fades slowly, like handling noise", 0.3, 0.02),
+    "soft": Cue(soft, "it lacks the sharp onset of an impact", 2.2, 0.0),
     "beat": Cue(beat, "it beats at a rate unrelated to the mains, like a machine", 0.32, 0.03),
     "locked": Cue(locked, "something in it follows the mains", FOUND_ABOVE + 1, 0.5),
     "unlocked": Cue(unlocked, "it does not follow the mains", -1.0, 0.1),

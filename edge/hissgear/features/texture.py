@@ -29,9 +29,7 @@ def pulse_features(window: Window) -> list[float]:
     variance, skewness, kurtosis = _moments(window.swing)
     step_variance, step_skewness, _ = _moments(window.steps)
     # Noise under a smooth swell changes by a steady ratio; pulses jump.
-    ratio_variance, ratio_skewness, ratio_kurtosis = _moments(
-        window.steps / (shape[1:] + shape[:-1])
-    )
+    ratio_variance, ratio_skewness, ratio_kurtosis = _moments(window.relative_steps)
     return [
         *(math.log(abs(math.log(level / median + 1e-3)) + 0.03) for level in levels),
         math.log(median),

@@ -8,12 +8,13 @@ import numpy as np
 from hissgear.arrays import Band, Floats, Indices, Samples
 from hissgear.diagnosis import Indicators
 from hissgear.features.envelope import filter_bank
-from hissgear.features.focus import Focus, focus
+from hissgear.features.focus import BLOCK_FRAMES, Focus, focus
 from hissgear.features.mains import NOMINAL_HZ, MainsLines, find_mains, line_probes
 from hissgear.features.pulses import Pulses, pulse_frames, pulse_heights
 
 USABLE_SHARE_OF_RATE = 0.48
 """Anti-aliasing filters take the rest."""
+_BLOCK_ONES = np.ones(BLOCK_FRAMES, np.float32)
 
 
 def heard_band_hz(band_hz: Band, rate_hz: float) -> Band:
@@ -67,6 +68,16 @@ class Window:
     @cached_property
     def steps(self) -> Floats:
         return self.shape[1:] - self.shape[:-1]
+
+    @cached_property
+    def relative_steps(self) -> Floats:
+        return self.steps / (self.shape[1:] + self.shape[:-1])
+
+    @cached_property
+    def block_swing(self) -> Floats:
+        """Summed over blocks of BLOCK_FRAMES."""
+        count = len(self.swing) // BLOCK_FRAMES
+        return self.swing[: count * BLOCK_FRAMES].reshape(count, -1) @ _BLOCK_ONES
 
     @cached_property
     def typical_step(self) -> float:

@@ -9,15 +9,15 @@ from collections.abc import Iterator
 
 from hissgear.errors import ModelError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 VERSION_KEY = "hissgear.format_version"
 DESCRIPTION_KEY = "hissgear.description"
 CHECKSUM_KEY = "hissgear.sha256"
 MAX_FILE_BYTES = 16 << 20
 
 OPERATORS = frozenset(
-    b"Abs Add ArgMax ArgMin Cast Div Exp Gather GatherElements Identity MatMul Max Mul "
-    b"ReduceMax ReduceMin ReduceSum Sign Softmax Sqrt Sub Transpose Unsqueeze".split()
+    b"Abs Add ArgMax ArgMin Cast Concat Div Exp Gather GatherElements Identity MatMul Max Mul "
+    b"ReduceMax ReduceMin ReduceSum Relu Sign Softmax Sqrt Sub Transpose Unsqueeze".split()
 )
 _MODEL_GRAPH, _MODEL_METADATA, _MODEL_FUNCTION = 7, 14, 25
 _GRAPH_NODE, _GRAPH_INITIALIZER, _GRAPH_SPARSE = 1, 5, 15
@@ -84,8 +84,8 @@ def sealed(body: bytes) -> bytes:
     return opening + hashlib.sha256(opening).hexdigest().encode()
 
 
-def unseal(content: bytes, *, name: str) -> tuple[str, str]:
-    """The checksum and the description of a file that is whole, ours and safe to run."""
+def unseal(content: bytes, *, name: str) -> tuple[str, int, str]:
+    """The checksum, format version and description of a file that is whole, ours and safe."""
     if len(content) > MAX_FILE_BYTES:
         raise ModelError(
             f"{name} is not a hissgear model: it is larger than {MAX_FILE_BYTES >> 20} MB.\n"
@@ -106,7 +106,7 @@ def unseal(content: bytes, *, name: str) -> tuple[str, str]:
     checksum = hashlib.sha256(content[:-_DIGEST_CHARACTERS]).hexdigest()
     if (
         content[-_DIGEST_CHARACTERS:] != checksum.encode()
-        or version != str(FORMAT_VERSION)
+        or version not in map(str, range(1, FORMAT_VERSION + 1))
         or DESCRIPTION_KEY not in metadata
     ):
         raise ModelError(
@@ -122,4 +122,4 @@ def unseal(content: bytes, *, name: str) -> tuple[str, str]:
             f"{name} points to external data, or uses operators that no hissgear model needs.\n"
             "Use the file that `hissgear train` wrote."
         )
-    return checksum, metadata[DESCRIPTION_KEY]
+    return checksum, int(version), metadata[DESCRIPTION_KEY]

@@ -1,10 +1,12 @@
 """Everything that a model says about itself, stored in its file as JSON."""
 
+import dataclasses
 import json
 from dataclasses import asdict, dataclass
 from importlib import import_module
 from typing import Any, NoReturn
 
+from hissgear.features import format_1
 from hissgear.features.recipe import Recipe
 from hissgear.trust.rules import Rules
 
@@ -62,13 +64,18 @@ class Description:
         return json.dumps(fields, allow_nan=False, separators=(",", ":"))
 
     @classmethod
-    def from_json(cls, text: str) -> "Description":
+    def from_json(cls, text: str, *, format_version: int) -> "Description":
         """Raises ValueError, TypeError or KeyError when a key is missing, extra or senseless."""
         fields = json.loads(text, object_hook=_with_tuples, parse_constant=_refuse)
         name = fields["recipe"].pop("name")
         if name not in RECIPES:
             raise ValueError(f"there is no recipe {name!r}")
         recipe_type = getattr(import_module(f"hissgear.features.{name}"), name.capitalize())
+        if format_version == 1:
+            fields["recipe"] |= format_1.implied_settings(name)
+        for setting in dataclasses.fields(recipe_type):
+            if setting.name not in fields["recipe"]:  # even one that has a default
+                raise KeyError(setting.name)
         parts = {
             "recipe": recipe_type,
             "rules": Rules,

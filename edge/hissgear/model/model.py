@@ -13,14 +13,16 @@ import hissgear_models
 from hissgear.arrays import Samples
 from hissgear.diagnosis import Diagnosis
 from hissgear.errors import ModelError, UnsuitableSignalError
-from hissgear.features import measurement
+from hissgear.features import format_1, measurement
 from hissgear.features.mains import NOMINAL_HZ
+from hissgear.features.strangeness import CUES
 from hissgear.model import container
 from hissgear.model.description import Description
 from hissgear.model.graph import Graph
 from hissgear.model.self_test import features_agree, probe_features
 from hissgear.trust.evidence import Evidence
 from hissgear.trust.judgement import judge, unjudged
+from hissgear.trust.second_look import with_second_look
 
 if TYPE_CHECKING:
     from hissgear.recordings import Recording
@@ -33,17 +35,21 @@ class Model:
     """A model that has passed its checksum and its self-test. Threads may share one."""
 
     def __init__(self, content: bytes, *, name: str = "the model") -> None:
-        checksum, text = container.unseal(content, name=name)
+        checksum, self.format_version, text = container.unseal(content, name=name)
         self.model_id = checksum[:12]
         self._name = name
         try:
-            self.description = Description.from_json(text)
+            self.description = Description.from_json(text, format_version=self.format_version)
         except (ValueError, TypeError, KeyError, AttributeError, ArithmeticError) as error:
             raise ModelError(
                 f"{name} has settings that cannot be used: {error}.\nTrain it again."
             ) from error
         self.recipe, self.rules = self.description.recipe, self.description.rules
         self.labels, self.simulated = self.rules.labels, self.rules.simulated
+        older = format_1.CUE_MEASURES if self.format_version == 1 else {}
+        self._cue_measures = {
+            name: older.get(name, CUES[name].measure) for name in self.rules.cue_limits
+        }
         self.map_shape = self.description.map_shape
         self.map_labels = tuple(self.labels[index] for index in self.description.map_classes)
         try:
@@ -79,7 +85,7 @@ class Model:
             "model_id": self.model_id,
             "labels": list(self.labels),
             "recipe": self.recipe.name,
-            "format_version": container.FORMAT_VERSION,
+            "format_version": self.format_version,
             "simulated_model": self.simulated,
             "harmless_labels": list(self.rules.harmless_labels),
             **asdict(self.recipe),
@@ -108,9 +114,9 @@ class Model:
         rate_hz = _one_number(rate_hz)
         self.check_rate(rate_hz)
         measurement.check_duration(self.recipe, len(signal), rate_hz, name="the signal")
-        size = self.window_samples(rate_hz)
-        blocks = (signal[start : start + size] for start in range(0, len(signal), size))
-        return self._gather(measurement.windows(blocks), rate_hz, mains_hz, clip_levels)
+        windows = measurement.signal_windows(signal, self.window_samples(rate_hz))
+        long_windows = measurement.long_signal_windows(self.recipe, signal, rate_hz)
+        return self._gather(windows, long_windows, rate_hz, mains_hz, clip_levels)
 
     def diagnose_recording(
         self,
@@ -121,12 +127,14 @@ class Model:
     ) -> Diagnosis:
         """Judge a file from all its windows, streaming it. `progress(1)` follows each window."""
         windows = measurement.recording_windows(self.recipe, recording)
-        rate_hz = recording.require_rate_hz()
-        return self._gather(windows, rate_hz, mains_hz, recording.clip_levels, progress)
+        long_windows = measurement.long_recording_windows(self.recipe, recording)
+        rate_hz, clip_levels = recording.require_rate_hz(), recording.clip_levels
+        return self._gather(windows, long_windows, rate_hz, mains_hz, clip_levels, progress)
 
     def _gather(
         self,
         windows: Iterable[Samples],
+        long_windows: Iterable[Samples],
         rate_hz: float,
         mains_hz: float | None,
         clip_levels: ClipLevels,
@@ -136,16 +144,25 @@ class Model:
             raise UnsuitableSignalError(f"mains_hz is {mains_hz}.\nGive 50 or 60, or leave it out.")
         evidence = Evidence(self)
         for samples in windows:
-            evidence.add(self._diagnose_window(samples, float(rate_hz), mains_hz, clip_levels))
+            evidence.add(self.diagnose_window(samples, rate_hz, mains_hz, clip_levels))
             if progress:
                 progress(1)
-        return evidence.result()
+        looks = (
+            self.diagnose_window(each, rate_hz, mains_hz, clip_levels) for each in long_windows
+        )
+        return with_second_look(evidence, looks)
 
-    def _diagnose_window(
+    def diagnose_window(
         self, samples: Samples, rate_hz: float, mains_hz: float | None, clip_levels: ClipLevels
     ) -> Diagnosis:
+        """One window, or one long window, at a rate that has been checked. It has no reasons."""
         measured, flaws = measurement.measure(
-            self.recipe, samples, rate_hz=rate_hz, mains_hz=mains_hz, clip_levels=clip_levels
+            self.recipe,
+            samples,
+            rate_hz=float(rate_hz),
+            mains_hz=mains_hz,
+            clip_levels=clip_levels,
+            cue_measures=self._cue_measures,
         )
         if measured is None:
             return unjudged(self.rules, flaws)

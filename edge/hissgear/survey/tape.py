@@ -1,17 +1,19 @@
 """The latest windows of a live signal, kept to be plotted, heard and saved."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from hissgear.diagnosis import Diagnosis
+from hissgear.features.measurement import long_signal_windows
 from hissgear.monitor import WindowResult
-from hissgear.survey.clips import follows, zero_crossings_of
+from hissgear.survey.clips import follows, unbroken_runs, zero_crossings_of
 from hissgear.survey.pattern import TRACE_S, Pattern, pattern_of, traces_of_run
 from hissgear.survey.trace import Trace
 from hissgear.trust.evidence import Evidence
+from hissgear.trust.second_look import with_second_look
 
 MAX_SAMPLES = 16_000_000
 """Above about 1 MS/s a tape is cut short, to bound its memory."""
@@ -86,7 +88,15 @@ def gathered(results: Sequence[WindowResult]) -> Diagnosis:
     evidence = Evidence(results[0].model)
     for result in results:
         evidence.add(result.diagnosis)
-    return evidence.result()
+    return with_second_look(evidence, _long_windows(results))
+
+
+def _long_windows(results: Sequence[WindowResult]) -> Iterator[Diagnosis]:
+    for run in unbroken_runs(results):
+        model, rate_hz, mains_hz = run[0].model, run[0].rate_hz, run[0].diagnosis.mains_hz
+        signal = np.concatenate([result.samples for result in run])
+        for samples in long_signal_windows(model.recipe, signal, rate_hz):
+            yield model.diagnose_window(samples, rate_hz, mains_hz, None)
 
 
 def duration_s(results: Sequence[WindowResult]) -> float:

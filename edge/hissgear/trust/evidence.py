@@ -31,8 +31,10 @@ CHANCE_SHARE = 0.025
 """Of a long, quiet recording's windows, this many may sound like a defect by chance."""
 BURST, BURST_SPAN = 4, 8
 SURE_CONFIDENCE = 0.95
+PLAINLY_HEARD_BELOW = 0.02
+"""The probability of the normal label."""
 MAX_BAD_SHARE = 0.1
-_STRANGE_FLAGS = {UNFAMILIAR, FAR_FROM_MAP, *CUES}
+STRANGE_FLAGS = {UNFAMILIAR, FAR_FROM_MAP, *CUES}
 
 
 class HasRules(Protocol):
@@ -88,10 +90,10 @@ class _Burst:
 
 class Evidence:
     def __init__(self, model: HasRules) -> None:
-        self._rules = model.rules
-        self._all, self._calm, self._alarms = (_Pool(len(self._rules.labels)) for _ in range(3))
+        self.rules = model.rules
+        self._all, self._calm, self._alarms = (_Pool(len(self.rules.labels)) for _ in range(3))
         self._first: Diagnosis | None = None
-        self._windows = self._quiet = self._sure_alarms = self._unknown = 0
+        self._windows = self._quiet = self._plain = self._sure_alarms = self._unknown = 0
         self._flags: Counter[str] = Counter()
         self._mains: Counter[float] = Counter()
         self._alarm_burst, self._doubt_burst = _Burst(), _Burst()
@@ -114,16 +116,26 @@ class Evidence:
         if window.is_defect:
             self._alarms.add(window)
             self._sure_alarms += window.confidence >= SURE_CONFIDENCE
-        elif not self._rules.is_defect(window.best_label):
+        elif not self.rules.is_defect(window.best_label):
             self._calm.add(window)
             self._quiet += (
-                window.best_label == self._rules.normal_label and UNFAMILIAR not in window.flags
+                window.best_label == self.rules.normal_label and UNFAMILIAR not in window.flags
             )
+        if self.rules.normal_label is not None:
+            self._plain += window.probabilities[self.rules.normal_label] < PLAINLY_HEARD_BELOW
         if window.mains_hz:
             self._mains[window.mains_hz] += 1
         self._unknown += window.verdict == UNKNOWN
         self._alarm_burst.add(window.is_defect)
         self._doubt_burst.add(window.is_defect or window.verdict == UNKNOWN)
+
+    @property
+    def has_plain_exception(self) -> bool:
+        """Whether nearly all windows are harmless, and the rest differ beyond doubt."""
+        nearly_all = min(0.75 * self._all.count, self._all.count - 1)
+        if self._quiet >= nearly_all:
+            return self._plain > 0
+        return self._calm.count >= nearly_all and self._sure_alarms > 0
 
     def result(self) -> Diagnosis:
         if self._first:
@@ -131,14 +143,14 @@ class Evidence:
         elif self._all.count:
             diagnosis = self._gathered()
         else:
-            diagnosis = unjudged(self._rules, list(self._flags), windows=self._windows)
+            diagnosis = unjudged(self.rules, list(self._flags), windows=self._windows)
         return replace(diagnosis, reasons=reasons_for(diagnosis))
 
     def _best_label(self, pool: _Pool) -> str:
-        return self._rules.labels[int(pool.logs.argmax())]
+        return self.rules.labels[int(pool.logs.argmax())]
 
     def _deciding_pool(self) -> tuple[_Pool, list[str]]:
-        rules, count, alarms = self._rules, self._all.count, self._alarms.count
+        rules, count, alarms = self.rules, self._all.count, self._alarms.count
         needed = max(2, math.ceil(1 + CHANCE_SHARE * count))
         label = self._best_label(self._all)
         if rules.is_defect(label):
@@ -161,7 +173,7 @@ class Evidence:
 
     def _is_unfamiliar(self, label: str) -> bool:
         strange, count = self._flags[UNFAMILIAR], self._all.count
-        if label == self._rules.normal_label:
+        if label == self.rules.normal_label:
             return strange >= min(max(2, count / 4), count / 2)
         # Without a normal class, the pauses of a defect are strange only for being silent.
         if self._alarms.count >= 2 and self._flags["featureless"] == strange:
@@ -169,14 +181,14 @@ class Evidence:
         return strange > 0 and 2 * strange >= count - self._quiet
 
     def _gathered(self) -> Diagnosis:
-        rules = self._rules
+        rules = self.rules
         pool, flags = self._deciding_pool()
         probabilities = pooled(pool.logs / pool.count, pool.count, rules.pooling_exponent).tolist()
         label = self._best_label(pool)
         best = rules.labels.index(label)
         if rules.is_unsure(best, probabilities) and UNSURE not in flags:
             flags.append(UNSURE)
-        dropped = {UNSURE} if self._is_unfamiliar(label) else {UNSURE, *_STRANGE_FLAGS}
+        dropped = {UNSURE} if self._is_unfamiliar(label) else {UNSURE, *STRANGE_FLAGS}
         if self._flags[MAINS_MISMATCH] < min(max(2, self._windows / 10), self._windows / 2):
             dropped.add(MAINS_MISMATCH)
         flags += [flag for flag in self._flags if flag not in dropped]

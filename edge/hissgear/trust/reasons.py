@@ -19,6 +19,7 @@ _MEANINGS = {
     "partial_band": "The sample rate covers only part of the model's band.",
     "intermittent": "Heard in only part of the recording.",
     "odd_window": "A few windows stood out, too few to count. If in doubt, measure again.",
+    "second_look": "Single windows left doubt, so it was judged again in longer ones.",
     "bad_windows": "Some windows were unfit to judge and were left out.",
 }
 

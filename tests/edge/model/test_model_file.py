@@ -11,7 +11,9 @@ from onnx import helper, numpy_helper
 import hissgear
 import hissgear_models
 from hissgear.errors import ModelError
+from hissgear.features.window import Window
 from hissgear.model import Model, container
+from tests.signals import RATE_HZ, noise, ringing, tone
 
 STOCK = hissgear_models.ULTRASONIC.read_bytes()
 VERSION_1 = Path(__file__).parents[1] / "data" / "model-v1"
@@ -37,6 +39,20 @@ def test_version_1_models_give_the_results_they_gave_at_release(recipe):
         now = model.diagnose_recording(hissgear.open_recording(VERSION_1 / name))
         assert now.verdict == then["verdict"]
         assert now.probabilities == pytest.approx(then["probabilities"], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("samples", "slow", "whistle"),
+    [
+        (ringing([0.03, 0.1, 0.107, 0.25, 0.4], 0.5), -0.01164, -0.70238),
+        (noise() * (1 + 0.8 * tone(7)), 0.88534, 1.17117),
+    ],
+)
+def test_version_1_models_keep_the_cues_that_their_limits_were_set_for(samples, slow, whistle):
+    window = Window(samples, rate_hz=RATE_HZ, band_hz=(20e3, 80e3))
+    measures = hissgear.load_model(VERSION_1 / "field.onnx")._cue_measures
+    assert measures["slow"](window) == pytest.approx(slow, abs=1e-3)
+    assert measures["whistle"](window) == pytest.approx(whistle, abs=1e-3)
 
 
 def test_the_file_is_valid_onnx_at_the_pinned_versions():
@@ -80,7 +96,7 @@ def broadcast_hugely(proto, *_):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda _, metadata, __: metadata.update({container.VERSION_KEY: "2"}), "Upgrade hissgear"),
+        (lambda _, metadata, __: metadata.update({container.VERSION_KEY: "3"}), "Upgrade hissgear"),
         (point_outside, "external data"),
         (broadcast_hugely, "memory limit"),
         (lambda proto, *_: setattr(proto.graph.node[0], "op_type", "Loop"), "operators"),
@@ -88,6 +104,8 @@ def broadcast_hugely(proto, *_):
         (lambda *given: given[2]["recipe"].update(band_hz=[0, 1e12]), "at most 4,000,000"),
         (lambda *given: given[2]["recipe"].update(name="os"), "no recipe"),
         (lambda *given: given[2]["rules"].pop("max_map_distance"), "max_map_distance"),
+        (lambda *given: given[2]["recipe"].pop("long_window_s"), "long_window_s"),
+        (lambda *given: given[2]["recipe"].update(long_window_s=1e3), "long window"),
         (lambda *given: given[2].update(map_shape=[-10, -10]), "do not fit"),
         (lambda *given: given[2]["recipe"].update(band_hz=[1e3, 30e3]), "self-test"),
         (lambda *given: given[2]["self_test"].update(probabilities=[1 / 7] * 7), "self-test"),

@@ -3,13 +3,16 @@ import sys
 
 import numpy as np
 import pytest
+import soundfile
 from scipy import signal
 
 import hissgear
 import hissgear_models
 from hissgear.errors import UnsuitableSignalError
+from hissgear.survey.tape import gathered
 from hissgear_trainer.simulator import LABELS, accelerometer, draw_site, record
 from hissgear_trainer.simulator.strangers import STRANGERS, record_stranger
+from tests.edge.survey.signals import windows_of
 from tests.signals import RATE_HZ, corona, noise, ringing, sparks, tone
 
 
@@ -115,6 +118,43 @@ def test_an_intermittent_defect_is_not_voted_away(model):
     result = model.diagnose(samples, RATE_HZ)
     assert (result.verdict, result.windows) == ("protrusion", 16)
     assert "intermittent" in result.flags
+
+
+def faint_corona(seed):
+    """Two seconds, of which a single window seldom shows it."""
+    return corona(2, seed=seed) / 30 + noise(2, seed=100 + seed)
+
+
+def test_a_second_look_hears_what_single_windows_miss(model):
+    recordings = [faint_corona(seed) for seed in range(12)]
+    whole = [model.diagnose(each, RATE_HZ) for each in recordings]
+    parts = [model.diagnose(part, RATE_HZ) for each in recordings for part in np.split(each, 4)]
+    assert np.mean([each.is_defect for each in parts]) < 0.4
+    assert np.mean([each.is_defect and "second_look" in each.flags for each in whole]) > 0.7
+    assert {each.windows for each in whole} == {4}
+
+
+def test_files_and_surveys_get_the_same_second_look(model, tmp_path):
+    samples = faint_corona(0)
+    expected = model.diagnose(samples, RATE_HZ)
+    assert "second_look" in expected.flags
+    soundfile.write(tmp_path / "faint.wav", samples, RATE_HZ, "FLOAT")
+    from_file = model.diagnose_recording(hissgear.open_recording(tmp_path / "faint.wav"))
+    for result in (from_file, gathered(windows_of(samples))):
+        assert (result.verdict, result.probabilities) == (expected.verdict, expected.probabilities)
+
+
+@pytest.mark.parametrize("duration_s", [1.5, 2, 8])
+@pytest.mark.parametrize("level", [1, 0.1, 0.04])
+@pytest.mark.parametrize("source", [corona, sparks])
+def test_one_odd_window_raises_no_alarm(model, source, level, duration_s):
+    samples = noise(duration_s, seed=3)
+    samples[RATE_HZ // 2 : RATE_HZ] += level * source()
+    assert not model.diagnose(samples, RATE_HZ).is_defect
+
+
+def test_a_long_quiet_recording_stays_normal(model):
+    assert model.diagnose(noise(40, rate_hz=96_000), 96_000).verdict == "normal"
 
 
 def test_the_end_of_a_short_recording_is_heard(model):

@@ -20,6 +20,7 @@ def table_of(features, labels, groups, copies=(0, 0, 0)):
             features=(each.astype(np.float32),),
             cues=(np.full((len(each), len(RECIPE.cues)), -5.0),),
             copies=np.array(copies),
+            is_long=np.zeros(len(each), bool),
             follows_mains=np.ones(len(each), bool),
             flaws=((),) * len(each),
         )
@@ -67,5 +68,6 @@ def chosen_families(*, envelope_says, timbre_says):
 
 
 def test_the_families_that_travel_win_a_near_tie_and_lose_when_they_say_nothing():
-    assert chosen_families(envelope_says=0.55, timbre_says=3) == {"pulse", "cycle", "flight"}
+    travelling = chosen_families(envelope_says=0.55, timbre_says=3)
+    assert travelling - {"likeness"} == {"pulse", "cycle", "flight", "succession"}
     assert "mfcc" in chosen_families(envelope_says=0, timbre_says=3)

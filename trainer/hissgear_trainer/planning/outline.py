@@ -30,6 +30,7 @@ class Outline:
     """Where the recordings' spectra stand out."""
     top_hz: float = float("inf")
     """Below this lies nearly all of their power."""
+    usual_duration_s: float = 0.0
 
 
 def _usual_least(values: Sequence[float]) -> float:

@@ -29,7 +29,7 @@ def joined(*parts: Events) -> Events:
     )
 
 
-def _cycles(duration_s: float, mains_hz: float) -> Floats:
+def cycles_of(duration_s: float, mains_hz: float) -> Floats:
     return np.arange(np.ceil(duration_s * mains_hz), dtype=np.float64)
 
 
@@ -41,7 +41,7 @@ def _activity(rng: Random, cycles: Floats, *, share: float, unrest: float) -> Fl
     return np.where(is_on, level, 0.0)
 
 
-def _cluster(
+def cluster(
     rng: Random,
     per_cycle: Floats,
     mains_hz: float,
@@ -59,11 +59,11 @@ def protrusion(rng: Random, duration_s: float, mains_hz: float) -> Events:
     """Corona at the negative peak; at higher stress, a few larger pulses at the positive one."""
     share = rng.uniform(0.3, 1.0) if rng.random() < 0.35 else 1.0
     activity = _activity(
-        rng, _cycles(duration_s, mains_hz), share=share, unrest=rng.uniform(0, 0.3)
+        rng, cycles_of(duration_s, mains_hz), share=share, unrest=rng.uniform(0, 0.3)
     )
     count, width_deg = log_uniform(rng, 1.5, 80), rng.uniform(7, 28)
     spread = rng.uniform(0.15, 0.65)
-    negative = _cluster(
+    negative = cluster(
         rng,
         count * activity,
         mains_hz,
@@ -73,7 +73,7 @@ def protrusion(rng: Random, duration_s: float, mains_hz: float) -> Events:
     )
     if rng.random() < 0.6:
         return negative
-    positive = _cluster(
+    positive = cluster(
         rng,
         min(3.0, count * log_uniform(rng, 0.02, 0.25)) * activity,
         mains_hz,
@@ -88,14 +88,14 @@ def surface(rng: Random, duration_s: float, mains_hz: float) -> Events:
     """Two broad, unequal, unsteady clusters on the rising slopes of the voltage."""
     share = rng.uniform(0.3, 1.0) if rng.random() < 0.6 else 1.0
     activity = _activity(
-        rng, _cycles(duration_s, mains_hz), share=share, unrest=rng.uniform(0.1, 0.7)
+        rng, cycles_of(duration_s, mains_hz), share=share, unrest=rng.uniform(0.1, 0.7)
     )
     count, spread = log_uniform(rng, 1.5, 90), rng.uniform(0.5, 1.1)
     width_deg = rng.uniform(70, 130)
     shape = rng.uniform(1.0, 2.5, 2)
 
     def half(start_deg: float, count_share: float, size: float) -> Events:
-        return _cluster(
+        return cluster(
             rng,
             count * count_share * activity,
             mains_hz,
@@ -118,7 +118,7 @@ def floating(rng: Random, duration_s: float, mains_hz: float) -> Events:
     start = 0.0 if rising_only else -1.0
     times_s, amplitudes = [], []
     voltage_at_reset = start + threshold * rng.random()
-    for half_cycle in range(2 * len(_cycles(duration_s, mains_hz))):
+    for half_cycle in range(2 * len(cycles_of(duration_s, mains_hz))):
         polarity = 1 + asymmetry * (-1) ** half_cycle
         while True:
             step = threshold * polarity * max(0.5, 1 + scatter * rng.standard_normal())
@@ -174,7 +174,7 @@ def particle(rng: Random, duration_s: float, mains_hz: float) -> Events:
 
 def rattle(rng: Random, duration_s: float, mains_hz: float) -> Events:
     """A loose fitting that the field shakes at twice mains: it knocks, rubs, or does both."""
-    half_cycles = np.arange(2 * len(_cycles(duration_s, mains_hz)))
+    half_cycles = np.arange(2 * len(cycles_of(duration_s, mains_hz)))
     shift = rng.uniform(0, np.pi)
 
     def rubbing(sharpness: float) -> Callable[[Floats], Floats]:

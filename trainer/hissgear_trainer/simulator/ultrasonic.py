@@ -1,10 +1,13 @@
 """An ultrasonic contact sensor on a tank, and the seven things that it may hear."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 
 from hissgear.arrays import Floats, Samples
 from hissgear.diagnosis import NORMAL
-from hissgear_trainer.simulator import events
+from hissgear_trainer.simulator import events, variants
 from hissgear_trainer.simulator.chain import Site, draw_chain, force, listen, sample_count
 from hissgear_trainer.simulator.chance import Random
 
@@ -24,6 +27,16 @@ _SOURCES = {
     "vibration": (events.rattle,),
     INTERFERENCE: (events.rain, events.magnetostriction),
 }
+_VARIANTS = {
+    "particle": (variants.hopping,),
+    "protrusion": (variants.flicker,),
+    "floating": (variants.sparking,),
+    "surface": (variants.tracking,),
+    "vibration": (variants.chatter, variants.chatter, variants.scuffing),
+    INTERFERENCE: (variants.gusts, variants.core_hum),
+}
+VARIANT_SHARE = 0.4
+PLAIN_TANK_SHARE = 0.2
 
 
 def draw_site(rng: Random, *, rate_hz: float | None = None, mains_hz: int | None = None) -> Site:
@@ -39,8 +52,24 @@ def draw_site(rng: Random, *, rate_hz: float | None = None, mains_hz: int | None
     )
 
 
+def _usual_source(label: str, rng: Random, duration_s: float, mains_hz: float) -> events.Events:
+    return _SOURCES[label][rng.integers(len(_SOURCES[label]))](rng, duration_s, mains_hz)
+
+
+def _any_source(label: str, rng: Random, duration_s: float, mains_hz: float) -> events.Events:
+    sources = (_VARIANTS if rng.random() < VARIANT_SHARE else _SOURCES)[label]
+    made = sources[rng.integers(len(sources))](rng, duration_s, mains_hz)
+    return variants.drifting(made, rng) if rng.random() < 0.3 else made
+
+
 def record(
-    site: Site, label: str, rng: Random, *, duration_s: float, snr_db: float | None = None
+    site: Site,
+    label: str,
+    rng: Random,
+    *,
+    duration_s: float,
+    snr_db: float | None = None,
+    source: Callable[[str, Random, float, float], events.Events] = _usual_source,
 ) -> Samples:
     """One recording at full scale 1. Without `snr_db`, the source is at or above the noise."""
     drive = None
@@ -49,8 +78,7 @@ def record(
         mains_hz = site.mains_hz + rng.normal(0.0, 0.08)
 
         def sound_of(name: str) -> Floats:
-            source = _SOURCES[name][rng.integers(len(_SOURCES[name]))]
-            sound = force(site, source(rng, count / site.rate_hz, mains_hz), rng, count)
+            sound = force(site, source(name, rng, count / site.rate_hz, mains_hz), rng, count)
             return sound / (float(np.linalg.norm(sound)) + 1e-9)
 
         drive = sound_of(label)
@@ -58,3 +86,12 @@ def record(
             drive += 10 ** (rng.uniform(-20, -6) / 20) * sound_of(INTERFERENCE)
     level_db = rng.uniform(*SNR_RANGE_DB) if snr_db is None else snr_db
     return listen(site, drive, rng, duration_s=duration_s, snr_db=level_db)
+
+
+def record_widely(
+    site: Site, label: str, rng: Random, *, duration_s: float, snr_db: float
+) -> Samples:
+    """As `record`, but also from the sources' variants, and from tanks that hardly ring."""
+    if rng.random() < PLAIN_TANK_SHARE:
+        site = replace(site, direct_share=rng.uniform(0.7, 1.0), flexure_s=0.0, scatter_share=0.0)
+    return record(site, label, rng, duration_s=duration_s, snr_db=snr_db, source=_any_source)

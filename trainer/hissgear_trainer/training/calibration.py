@@ -38,6 +38,7 @@ def fit_sharpness(scores: Floats, table: Table) -> float:
 
 def fit_pooling_exponent(probabilities: Floats, table: Table) -> float:
     """How much surer several windows of one recording should make us than one does."""
+    probabilities, table = probabilities[~table.is_long], table[~table.is_long]
     keys = table.recordings * (table.copies.max() + 1) + table.copies
     _, firsts, owners, counts = np.unique(
         keys, return_index=True, return_inverse=True, return_counts=True

@@ -24,6 +24,7 @@ Result = TypeVar("Result")
 MAX_LABELS = 50
 MOST_WINDOWS = 40_000
 MOST_COPIES = 12
+LONG_COPY_SHARE = 0.25
 COMMON_FLAW_SHARE = 0.2
 IMBALANCE = 3
 
@@ -100,12 +101,20 @@ class Corpus:
         typical = float(np.median([each.total_s for each in self.facts])) / recipe.window_s
         per_recording = self.recoloured_windows / len(self.entries)
         windows = int(np.clip(min(typical, per_recording / 4), 1, 2))
-        return Effort(most, min(MOST_COPIES, math.ceil(per_recording / windows)), windows)
+        copies = min(MOST_COPIES, math.ceil(per_recording / windows))
+        if recipe.long_window_s is None:
+            return Effort(most, copies, windows)
+        # A long copy costs as much as several others, so it takes the place of some.
+        long_copies = math.ceil(LONG_COPY_SHARE * copies)
+        return Effort(most, max(1, copies - long_copies), windows, long_copies)
 
     def _extract(self, recipes: Sequence[Recipe], label: str) -> list[Rows | HissgearError]:
         effort, window_s = self._effort(recipes[0]), recipes[0].window_s
         seconds = sum(min(each.total_s, effort.windows * window_s) for each in self.facts)
-        copied_s = len(self.facts) * effort.copies * effort.copied_windows * window_s
+        copied_s = len(self.facts) * (
+            effort.copies * effort.copied_windows * window_s
+            + effort.long_copies * recipes[0].longest_window_s
+        )
         cost_s = len(self.facts) * 3e-3 + seconds * len(recipes) * 3e-3 + copied_s * 0.02
         return workers.for_each_file(
             extract, self.entries, tuple(recipes), effort, label=label, cost_s=cost_s
@@ -121,7 +130,7 @@ class Corpus:
     def _without_flaws(self, entry: Entry, rows: Rows) -> Rows | HissgearError:
         excused = {flaws.CLIPPED, *self.tolerated_flaws}
         is_fit = np.array([excused.issuperset(each) for each in rows.flaws])
-        if not is_fit[rows.copies == 0].any():
+        if not is_fit[(rows.copies == 0) & ~rows.is_long].any():
             meaning = flaws.MEANINGS[next(each for each in rows.flaws[0] if each not in excused)]
             return DatasetError(f"{entry.path} holds no usable signal.\n{meaning}")
         return rows if is_fit.all() else kept_rows(rows, is_fit & (rows.copies == 0))

@@ -70,6 +70,7 @@ def outline_of(
         rate_hz=lowest_rate_hz([each.rate_hz for each in facts]),
         window_s=window_s,
         min_duration_s=min_duration_s,
+        usual_duration_s=float(np.median([each.longest_s for each in facts])),
         mains_hz=max(stated, key=stated.__getitem__, default=None),
         band_hz=band_hz,
         peak_hz=float(np.median([each.peak_hz for each in facts])),

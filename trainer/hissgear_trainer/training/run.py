@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -143,7 +143,7 @@ def prepare(dataset: Dataset, request: Request, *, say: Callable[[str], None]) -
     recipes = _candidates(request.recipe, outline)
     if isinstance(recipes[0], Field) and not recipes[0].has_rhythm:
         corpus.note(
-            "The cycle and flight families drop out: they need recordings of "
+            "The cycle, flight and succession families drop out: they need recordings of "
             f"{seconds(MIN_RHYTHM_S)} or more, sampled at 4 kHz or more."
         )
     table = corpus.measure(recipes)
@@ -169,6 +169,8 @@ def fit(prepared: Prepared, *, sources: Sequence[str], score: str) -> tuple[Clas
     recipe = table.recipes[choice.view.recipe]
     if choice.view.travels:
         recipe = field.for_envelope_alone(recipe, prepared.outline)
+    else:  # timbre gains nothing from a long window, and has not learnt from any
+        recipe = replace(recipe, long_window_s=None)
     provenance = Provenance(
         sources=tuple(sources),
         recordings=dict(sorted(Counter(entry.label for entry in corpus.entries).items())),

@@ -19,6 +19,8 @@ class Rows:
     cues: tuple[Floats, ...]
     copies: Indices
     """0 for a window as recorded; otherwise the number of its recolouring."""
+    is_long: Mask
+    """Whether it is a long window, for a second look."""
     follows_mains: Mask
     flaws: tuple[tuple[str, ...], ...]
 
@@ -32,6 +34,7 @@ class Table:
     features: tuple[Floats, ...]
     cues: tuple[Floats, ...]
     copies: Indices
+    is_long: Mask
     follows_mains: Mask
     flaws: NDArray[np.object_]
     teaches: Mask
@@ -58,6 +61,7 @@ class Table:
             features=tuple(map(np.vstack, zip(*(each.features for each in rows), strict=True))),
             cues=tuple(map(np.vstack, zip(*(each.cues for each in rows), strict=True))),
             copies=np.concatenate([each.copies for each in rows]),
+            is_long=np.concatenate([each.is_long for each in rows]),
             follows_mains=np.concatenate([each.follows_mains for each in rows]),
             flaws=np.fromiter((flaws for each in rows for flaws in each.flaws), object),
             teaches=np.ones(len(recordings), bool),
@@ -87,7 +91,8 @@ class Table:
         return self._combined(lambda *columns: np.concatenate(columns), other)
 
     def as_recorded(self) -> "Table":
-        return self[self.copies == 0]
+        """The ordinary windows, without copies."""
+        return self[(self.copies == 0) & ~self.is_long]
 
     def weights(self) -> Floats:
         """Every class counts the same, and within it every recording. The mean is 1."""

@@ -8,6 +8,7 @@ import numpy as np
 from hissgear.diagnosis import Diagnosis
 from hissgear.trust.evidence import Evidence
 from hissgear.trust.judgement import judge
+from hissgear.trust.second_look import with_second_look
 from hissgear_trainer.progress import shown
 from hissgear_trainer.scores import Scores
 from hissgear_trainer.training.classifier import Classifier, Meanings, fit_classifier
@@ -31,21 +32,22 @@ class Validation:
 
 def diagnose_rows(classifier: Classifier, table: Table) -> dict[int, Diagnosis]:
     """Each recording's diagnosis, by the rules that the unit applies."""
-    table, recipe = table.as_recorded(), classifier.choice.view.recipe
-    probabilities, _, distances = classifier.run(table.features[recipe])
+    view = classifier.choice.view
+    table = table[table.copies == 0] if view.travels else table.as_recorded()
+    probabilities, _, distances = classifier.run(table.features[view.recipe])
     evidence = {int(number): Evidence(classifier) for number in np.unique(table.recordings)}
+    long_windows: dict[int, list[Diagnosis]] = {number: [] for number in evidence}
     for row, number in enumerate(table.recordings.tolist()):
-        cues = dict(zip(table.recipes[recipe].cues, table.cues[recipe][row], strict=True))
-        evidence[number].add(
-            judge(
-                classifier.rules,
-                probabilities[row].tolist(),
-                map_distance=float(distances[row]),
-                cues=cues,
-                flaws=table.flaws[row],
-            )
+        cues = zip(table.recipes[view.recipe].cues, table.cues[view.recipe][row], strict=True)
+        diagnosis = judge(
+            classifier.rules,
+            probabilities[row].tolist(),
+            map_distance=float(distances[row]),
+            cues=dict(cues),
+            flaws=table.flaws[row],
         )
-    return {number: each.result() for number, each in evidence.items()}
+        (long_windows[number].append if table.is_long[row] else evidence[number].add)(diagnosis)
+    return {n: with_second_look(each, long_windows[n]) for n, each in evidence.items()}
 
 
 def _describe_split(table: Table, fold_count: int, by_group: bool) -> str:
