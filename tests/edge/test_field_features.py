@@ -9,6 +9,7 @@ from scipy import signal
 from hissgear.features.field import Field
 from hissgear.features.flaws import examine
 from hissgear.features.measurement import measure, windows
+from hissgear.features.strangeness import CUES
 from hissgear.features.succession import succession_features
 from hissgear.features.window import Window
 from tests.signals import RATE_HZ, corona, noise, ringing, sparks, tone
@@ -95,6 +96,16 @@ def test_cycle_features_depend_on_the_defect_far_more_than_on_the_start_phase():
     first, *shifted = (features_of(np.roll(corona(), n))[cycle] for n in (0, 700, 1900, 3100))
     other_defect = np.linalg.norm(features_of(sparks())[cycle] - first)
     assert max(np.linalg.norm(each - first) for each in shifted) < 0.1 * other_defect
+
+
+@pytest.mark.parametrize("wander", [0, 0.3])
+@pytest.mark.parametrize("quality", [1, 20, 100])
+def test_noise_is_featureless_through_any_sensor_and_a_discharge_is_not(quality, wander):
+    sensor, cue = signal.iirpeak(40e3, quality, fs=RATE_HZ), CUES["featureless"]
+    for seed in range(5):
+        for source, is_blank in [(noise, True), (corona, False)]:
+            heard = signal.lfilter(*sensor, source(seed=seed)) * (1 + wander * tone(3))
+            assert (cue.measure(window_of(heard)) > cue.always_allowed) == is_blank
 
 
 def test_succession_is_the_correlation_of_loudness_with_level_in_bands_of_lag():

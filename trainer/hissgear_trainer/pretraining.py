@@ -19,7 +19,7 @@ SEED = 2
 """Not the stock model's, whose thresholds must come from sites that the prior has not heard."""
 SITES = 12_000
 HIDDEN_SIZES = (96, 48)
-WEIGHT_DECAY = 0.02
+WEIGHT_DECAY = 0.1
 STAGES = ((3e-3, 20), (1e-3, 20), (3e-4, 10), (5e-5, 5))
 """Learning rate and epochs."""
 TEMPERATURE = 2.0
@@ -64,7 +64,10 @@ def fit_prior(table: Table) -> Prior:
     means = features.mean(axis=0, dtype=float).astype(np.float32)
     deviations = (features.std(axis=0, dtype=float) + LEAST_DEVIATION).astype(np.float32)
     rows = (features - means) / deviations
-    return Prior(means, deviations, _whitening(rows, table.classes), _layers(rows, table.classes))
+    # Long windows are few, being dear to simulate, yet they decide the hardest recordings.
+    lessons = np.concatenate([np.arange(len(table)), np.flatnonzero(table.is_long)])
+    layers = _layers(rows[lessons], table.classes[lessons])
+    return Prior(means, deviations, _whitening(rows, table.classes), layers)
 
 
 @click.command()

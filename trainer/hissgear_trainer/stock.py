@@ -17,7 +17,7 @@ from hissgear_trainer.training.views import ENVELOPE_AND_LIKENESS, View
 
 SEED = 1
 SITES = {"ultrasonic": 2000, "accelerometer": 1000}
-SUPPORT_VECTOR_BUDGET = 300
+SUPPORT_VECTOR_BUDGET = 100
 KERNEL = Kernel(cost=3.0, gamma=0.3)
 
 

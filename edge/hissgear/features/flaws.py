@@ -31,6 +31,7 @@ PROBES = 8
 MIN_LEVELS = 4
 MIN_PILE = 4
 PILE_MARGIN = 0.03
+PART_SAMPLES = 8192
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,12 @@ class Condition:
     """Highest sample less the lowest."""
 
 
-def _pile(samples: Samples, extreme: float, *, inward: float) -> int:
+def _pile(samples: Samples, extreme: float, part_extremes: list[float], *, inward: float) -> int:
     """Samples clipped at an extreme: more lie on it than just inside it."""
-    pile = int(np.count_nonzero(samples == extreme))
+    searched = samples
+    if part_extremes.count(extreme) == 1:  # as it nearly always is, which spares a pass
+        searched = samples[part_extremes.index(extreme) * PART_SAMPLES :][:PART_SAMPLES]
+    pile = int(np.count_nonzero(searched == extreme))
     if pile < MIN_PILE:
         return 0
     outside, outermost = (np.less_equal, np.min) if inward > 0 else (np.greater_equal, np.max)
@@ -65,13 +69,16 @@ def _is_stuck(probes: Samples) -> bool:
 
 
 def examine(samples: Samples, *, clip_levels: tuple[float, float] | None = None) -> Condition:
-    low, high = float(samples.min()), float(samples.max())
-    if not high - low < LARGEST_SPAN:
+    starts = np.arange(0, len(samples), PART_SAMPLES)
+    lows, highs = (each.reduceat(samples, starts).tolist() for each in (np.minimum, np.maximum))
+    low, high = min(lows), max(highs)
+    if math.isnan(sum(lows)) or not high - low < LARGEST_SPAN:
         return Condition((NOT_FINITE,), math.nan)
     if low == high:
         return Condition((FLAT,), 0.0)
     flaws = []
-    clipped = _pile(samples, low, inward=high - low) + _pile(samples, high, inward=low - high)
+    clipped = _pile(samples, low, lows, inward=high - low)
+    clipped += _pile(samples, high, highs, inward=low - high)
     if clipped >= HEAVY_SHARE * len(samples):
         flaws += [CLIPPED, HEAVILY_CLIPPED]
     elif clipped or (clip_levels and (low <= clip_levels[0] or high >= clip_levels[1])):

@@ -3,7 +3,9 @@
 import math
 from typing import Any
 
-from hissgear.features.strangeness import lingering, share_above_noise
+from hissgear.features.beats import foreign_rhythm
+from hissgear.features.blankness import blankness, unrest
+from hissgear.features.bursts import lingering
 from hissgear.features.window import Window
 
 
@@ -12,12 +14,16 @@ def implied_settings(recipe_name: str) -> dict[str, Any]:
     return {"long_window_s": None} | ({"has_succession": False} if recipe_name == "field" else {})
 
 
+def featureless(window: Window) -> float:
+    return blankness(window, unrest(window))
+
+
 def slow(window: Window) -> float:
     return lingering(window, least_variance=0.01)
 
 
 def whistle(window: Window) -> float:
-    if window.mains.found or share_above_noise(window) < 0.4:
+    if window.mains.found or window.share_above_noise < 0.4:
         return -3.0
     shares = window.focus.shares
     narrowness, pulses = float(shares @ shares), len(window.pulse_frames)
@@ -25,4 +31,9 @@ def whistle(window: Window) -> float:
     return 1.7 * window.focus.disagreement + 2 * slow(window) + 7 * narrowness + rarity
 
 
-CUE_MEASURES = {"slow": slow, "whistle": whistle}
+CUE_MEASURES = {
+    "featureless": featureless,
+    "whistle": whistle,
+    "slow": slow,
+    "beat": foreign_rhythm,
+}

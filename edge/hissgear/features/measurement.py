@@ -1,7 +1,9 @@
 """The one path from samples to features, for training, files and live streams alike."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,6 +27,8 @@ RATE_TOLERANCE = 0.005
 """Instruments' clocks and printed time columns are not exact."""
 LEAST_LONG_WINDOWS = 1.5
 """A long window of fewer windows than this would hear little more than one does."""
+MOST_LONG_WINDOWS = 16
+"""Bounds the time that a second look takes."""
 MAX_LONG_SAMPLES = 25_000_000
 """As recorded. Bounds the memory that a second look takes."""
 
@@ -140,17 +144,24 @@ def _suits_long_window(recipe: Recipe, sample_count: int, rate_hz: float) -> boo
     )
 
 
+def _spread_out(pieces: Iterator[Samples], *, count: float) -> Iterator[Samples]:
+    return islice(pieces, 0, None, math.ceil(count / MOST_LONG_WINDOWS))
+
+
 def long_signal_windows(recipe: Recipe, signal: Samples, rate_hz: float) -> Iterator[Samples]:
-    """None, if the signal is hardly longer than a window."""
+    """Spread over the signal. None, if it is hardly longer than a window."""
     if _suits_long_window(recipe, len(signal), rate_hz):
-        yield from signal_windows(signal, recipe.long_window_samples(rate_hz))
+        size = recipe.long_window_samples(rate_hz)
+        yield from _spread_out(signal_windows(signal, size), count=len(signal) / size)
 
 
 def long_recording_windows(recipe: Recipe, recording: "Recording") -> Iterator[Samples]:
-    """None, if no segment is much longer than a window."""
+    """Spread over the recording. None, if no segment is much longer than a window."""
     rate_hz = recording.require_rate_hz()
     if _suits_long_window(recipe, max(recording.segment_lengths), rate_hz):
-        yield from _segment_windows(recipe, recording, recipe.long_window_samples(rate_hz))
+        size = recipe.long_window_samples(rate_hz)
+        count = sum(recording.segment_lengths) / size
+        yield from _spread_out(_segment_windows(recipe, recording, size), count=count)
 
 
 def recording_windows(recipe: Recipe, recording: "Recording") -> Iterator[Samples]:

@@ -14,6 +14,8 @@ from hissgear.features.pulses import Pulses, pulse_frames, pulse_heights
 
 USABLE_SHARE_OF_RATE = 0.48
 """Anti-aliasing filters take the rest."""
+MEDIAN_OF_SIZE = 0.6745
+"""Of a Gaussian, in standard deviations."""
 _BLOCK_ONES = np.ones(BLOCK_FRAMES, np.float32)
 
 
@@ -85,6 +87,17 @@ class Window:
         sizes = np.abs(self.steps)
         sizes.partition(len(sizes) // 2)
         return float(sizes[len(sizes) // 2])
+
+    @property
+    def noise_variance(self) -> float:
+        """Of the shape between pulses. Frames overlap, which hides some of it from their steps."""
+        return 1.3 * (self.typical_step / MEDIAN_OF_SIZE) ** 2 / 2
+
+    @cached_property
+    def share_above_noise(self) -> float:
+        """Of the shape's variance."""
+        swing = self.swing
+        return max(0.0, 1 - self.noise_variance * len(swing) / (float(swing @ swing) + 1e-9))
 
     @cached_property
     def mains(self) -> MainsLines:

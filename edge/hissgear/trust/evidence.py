@@ -28,13 +28,16 @@ LEAST_PROBABILITY = 1e-4
 MAX_POOLED_WINDOWS = 16
 """Beyond this, more of the same sound adds no certainty."""
 CHANCE_SHARE = 0.025
-"""Of a long, quiet recording's windows, this many may sound like a defect by chance."""
+"""Of a long, quiet recording's windows, this many may plainly sound like a defect by chance."""
+FAINT_ALARM_SHARE, FAINT_DOUBT_SHARE = 0.05, 0.12
+"""Noise alone makes more of them faintly like a defect, and yet more too close to call."""
 BURST, BURST_SPAN = 4, 8
 SURE_CONFIDENCE = 0.95
 PLAINLY_HEARD_BELOW = 0.02
 """The probability of the normal label."""
 MAX_BAD_SHARE = 0.1
 STRANGE_FLAGS = {UNFAMILIAR, FAR_FROM_MAP, *CUES}
+_STRANGE_IN_NOISE = {UNFAMILIAR, "unlocked"}
 
 
 class HasRules(Protocol):
@@ -88,15 +91,30 @@ class _Burst:
         self.happened |= sum(self._recent) >= BURST
 
 
+class _Run:
+    """The most windows in a row that named one defect."""
+
+    def __init__(self) -> None:
+        self._label: str | None = None
+        self._length = self.longest = 0
+
+    def add(self, label: str | None) -> None:
+        self._length = 0 if label is None else 1 + self._length * (label == self._label)
+        self._label, self.longest = label, max(self.longest, self._length)
+
+
 class Evidence:
     def __init__(self, model: HasRules) -> None:
         self.rules = model.rules
         self._all, self._calm, self._alarms = (_Pool(len(self.rules.labels)) for _ in range(3))
         self._first: Diagnosis | None = None
-        self._windows = self._quiet = self._plain = self._sure_alarms = self._unknown = 0
+        self._windows = self._quiet = self._plain = self.sure_alarms = 0
+        self._doubts = self._faint_doubts = self._plain_alarms = 0
+        self._alarm_run = _Run()
+        self._alarm_labels: Counter[str] = Counter()
         self._flags: Counter[str] = Counter()
         self._mains: Counter[float] = Counter()
-        self._alarm_burst, self._doubt_burst = _Burst(), _Burst()
+        self._alarm_burst, self._sure_burst, self._doubt_burst = _Burst(), _Burst(), _Burst()
 
     def add(self, window: Diagnosis) -> None:
         self._windows += 1
@@ -113,29 +131,40 @@ class Evidence:
         if window.verdict == BAD_SIGNAL:
             return
         self._all.add(window)
+        normal, is_strange = self.rules.normal_label, UNFAMILIAR in window.flags
+        is_plain = normal is None or window.probabilities[normal] < PLAINLY_HEARD_BELOW
+        is_sure_alarm = window.is_defect and window.confidence >= SURE_CONFIDENCE
         if window.is_defect:
             self._alarms.add(window)
-            self._sure_alarms += window.confidence >= SURE_CONFIDENCE
+            self._alarm_labels[window.verdict] += 1
+            self._plain_alarms += is_plain
         elif not self.rules.is_defect(window.best_label):
             self._calm.add(window)
-            self._quiet += (
-                window.best_label == self.rules.normal_label and UNFAMILIAR not in window.flags
-            )
-        if self.rules.normal_label is not None:
-            self._plain += window.probabilities[self.rules.normal_label] < PLAINLY_HEARD_BELOW
+            self._quiet += window.best_label == normal and not is_strange
         if window.mains_hz:
             self._mains[window.mains_hz] += 1
-        self._unknown += window.verdict == UNKNOWN
+        is_flagged = window.is_defect or window.verdict == UNKNOWN
+        # Noise that leans towards a discharge lacks its mains lines, and that is no surprise.
+        is_odd = is_plain or bool(STRANGE_FLAGS.intersection(window.flags) - _STRANGE_IN_NOISE)
+        is_doubt = is_flagged and is_odd
+        self._plain += is_plain
+        self.sure_alarms += is_sure_alarm
+        self._doubts += is_doubt
+        self._faint_doubts += is_flagged and not is_doubt
+        self._alarm_run.add(window.verdict if window.is_defect else None)
         self._alarm_burst.add(window.is_defect)
-        self._doubt_burst.add(window.is_defect or window.verdict == UNKNOWN)
+        self._sure_burst.add(is_sure_alarm)
+        self._doubt_burst.add(is_doubt)
 
     @property
     def has_plain_exception(self) -> bool:
         """Whether nearly all windows are harmless, and the rest differ beyond doubt."""
         nearly_all = min(0.75 * self._all.count, self._all.count - 1)
+        if self._plain == 1 and 2 * self._quiet >= self._all.count:
+            return True
         if self._quiet >= nearly_all:
             return self._plain > 0
-        return self._calm.count >= nearly_all and self._sure_alarms > 0
+        return self._calm.count >= nearly_all and self.sure_alarms > 0
 
     def result(self) -> Diagnosis:
         if self._first:
@@ -158,18 +187,27 @@ class Evidence:
                 return self._calm, [ODD_WINDOW] if count > 2 else [UNSURE]
             return self._all, [INTERMITTENT] if 3 * self._quiet >= count else []
         if label == rules.normal_label:
-            is_heard = alarms >= needed or self._alarm_burst.happened
+            # Faint alarms that are scattered, or name different defects, are what chance gives.
+            is_heard = (
+                max(self._plain_alarms, self._alarm_run.longest) >= needed
+                or max(self._alarm_labels.values(), default=0) >= 1.25 + FAINT_ALARM_SHARE * count
+                or self._alarm_burst.happened
+            )
+            # Quiet windows cannot vouch for those in which something unexplained was heard.
+            is_doubtful = (
+                self._doubts >= needed
+                or self._doubt_burst.happened
+                or self._doubts + self._faint_doubts >= 1.5 + FAINT_DOUBT_SHARE * count
+            )
         else:  # rain sounds like a particle now and then, so it takes more
-            is_heard = self._sure_alarms >= needed and 4 * alarms >= count - self._quiet
+            is_heard = self.sure_alarms >= needed and 4 * alarms >= count - self._quiet
+            is_heard |= self._sure_burst.happened
+            is_doubtful = self.sure_alarms > needed
         if is_heard:
             return self._alarms, [INTERMITTENT]
-        if 2 * alarms >= count or 2 * (alarms + self._flags[UNSURE]) > count:
+        if is_doubtful or 2 * alarms >= count or 2 * (alarms + self._flags[UNSURE]) > count:
             return self._all, [UNSURE]
-        # Quiet windows cannot vouch for those in which something unexplained was heard.
-        doubts = alarms + self._unknown
-        if label == rules.normal_label and (doubts >= needed or self._doubt_burst.happened):
-            return self._all, [UNSURE]
-        return self._all, [ODD_WINDOW] if doubts else []
+        return self._all, [ODD_WINDOW] if alarms or self._doubts else []
 
     def _is_unfamiliar(self, label: str) -> bool:
         strange, count = self._flags[UNFAMILIAR], self._all.count

@@ -10,15 +10,16 @@ from itertools import islice
 
 from hissgear.diagnosis import BAD_SIGNAL, UNKNOWN, Diagnosis
 from hissgear.features.flaws import CLIPPED
+from hissgear.features.measurement import MOST_LONG_WINDOWS
 from hissgear.trust.evidence import BAD_WINDOWS, INTERMITTENT, STRANGE_FLAGS, Evidence
 from hissgear.trust.reasons import reasons_for
-from hissgear.trust.rules import MAINS_MISMATCH, UNFAMILIAR, Rules
+from hissgear.trust.rules import MAINS_MISMATCH, UNFAMILIAR, UNSURE, Rules
 
 SECOND_LOOK = "second_look"
-MOST_LONG_WINDOWS = 16
-"""Bounds the time that a second look takes."""
 SETTLED_CONFIDENCE = 0.98
-_SETTLING_FLAGS = {BAD_WINDOWS, MAINS_MISMATCH, *STRANGE_FLAGS} - {UNFAMILIAR, "locked", "unlocked"}
+_RETRIED_CUES = {"locked", "unlocked", "whistle", "slow"}
+"""A long window measures these better. It could blur the rest, such as a sweep into a rhythm."""
+_SETTLING_FLAGS = {BAD_WINDOWS, MAINS_MISMATCH, *STRANGE_FLAGS} - {UNFAMILIAR, *_RETRIED_CUES}
 
 
 def with_second_look(evidence: Evidence, long_windows: Iterable[Diagnosis]) -> Diagnosis:
@@ -31,8 +32,10 @@ def with_second_look(evidence: Evidence, long_windows: Iterable[Diagnosis]) -> D
     for window in islice(long_windows, MOST_LONG_WINDOWS):
         longer.add(window)
     second = longer.result()
-    if not _overrules(second, first, rules):
+    if not _overrules(second, evidence, first):
         return first
+    if first.is_defect and second.verdict in rules.harmless_labels:
+        second = replace(second, verdict=UNKNOWN, flags=(*second.flags, UNSURE))
     kept = (flag for flag in first.flags if flag in (CLIPPED, INTERMITTENT))
     flags = tuple(dict.fromkeys([*second.flags, *kept, SECOND_LOOK]))
     second = replace(second, windows=first.windows, flags=flags, indicators=first.indicators)
@@ -46,14 +49,18 @@ def _is_settled(first: Diagnosis, rules: Rules) -> bool:
     return is_heard and first.confidence >= SETTLED_CONFIDENCE
 
 
-def _overrules(second: Diagnosis, first: Diagnosis, rules: Rules) -> bool:
+def _overrules(second: Diagnosis, evidence: Evidence, first: Diagnosis) -> bool:
+    rules = evidence.rules
     if second.verdict in (BAD_SIGNAL, rules.normal_label):  # what was heard stays heard
         return False
     if second.is_defect:
         return True
-    if INTERMITTENT in first.flags:
-        return False
     if first.is_defect and rules.is_defect(second.best_label):
-        return UNFAMILIAR in second.flags
-    heard_it_all = second.windows < MOST_LONG_WINDOWS
+        return UNFAMILIAR in second.flags and INTERMITTENT not in first.flags
+    # One loud knock or gust takes over a long window, and hides the defect that the rest hold.
+    if INTERMITTENT in first.flags or evidence.sure_alarms >= 2:
+        return False
+    if rules.is_defect(first.best_label) and not first.is_defect:
+        return False
+    heard_it_all = second.windows <= MOST_LONG_WINDOWS // 2  # more may be a sample of the whole
     return heard_it_all or first.verdict == rules.normal_label

@@ -11,6 +11,7 @@ from onnx import helper, numpy_helper
 import hissgear
 import hissgear_models
 from hissgear.errors import ModelError
+from hissgear.features import format_1
 from hissgear.features.window import Window
 from hissgear.model import Model, container
 from tests.signals import RATE_HZ, noise, ringing, tone
@@ -30,29 +31,33 @@ def resealed(edit):
     return container.sealed(proto.SerializeToString())
 
 
-@pytest.mark.parametrize("recipe", ["field", "voiceprint", "spectrum"])
-def test_version_1_models_give_the_results_they_gave_at_release(recipe):
-    model = hissgear.load_model(VERSION_1 / f"{recipe}.onnx")
-    expected = json.loads((VERSION_1 / "expected.json").read_text())[recipe]
-    assert model.model_id == expected["model_id"]
+@pytest.mark.parametrize(
+    ("version", "recipe"), [(1, "field"), (1, "voiceprint"), (1, "spectrum"), (2, "field")]
+)
+def test_stored_models_give_the_results_they_gave_at_release(version, recipe):
+    folder = VERSION_1.with_name(f"model-v{version}")
+    model = hissgear.load_model(folder / f"{recipe}.onnx")
+    expected = json.loads((folder / "expected.json").read_text())[recipe]
+    assert (model.model_id, model.summary()["format_version"]) == (expected["model_id"], version)
     for name, then in expected["results"].items():
-        now = model.diagnose_recording(hissgear.open_recording(VERSION_1 / name))
+        now = model.diagnose_recording(hissgear.open_recording(folder / name))
         assert now.verdict == then["verdict"]
         assert now.probabilities == pytest.approx(then["probabilities"], abs=1e-3)
 
 
 @pytest.mark.parametrize(
-    ("samples", "slow", "whistle"),
+    ("samples", "expected"),
     [
-        (ringing([0.03, 0.1, 0.107, 0.25, 0.4], 0.5), -0.01164, -0.70238),
-        (noise() * (1 + 0.8 * tone(7)), 0.88534, 1.17117),
+        (ringing([0.03, 0.1, 0.107, 0.25, 0.4], 0.5), [-5.3274, -0.7024, -0.0116, 0.0981]),
+        (noise() * (1 + 0.8 * tone(7)), [-6.5074, 1.1712, 0.8853, -0.0373]),
     ],
 )
-def test_version_1_models_keep_the_cues_that_their_limits_were_set_for(samples, slow, whistle):
+def test_version_1_models_keep_the_cues_that_their_limits_were_set_for(samples, expected):
     window = Window(samples, rate_hz=RATE_HZ, band_hz=(20e3, 80e3))
     measures = hissgear.load_model(VERSION_1 / "field.onnx")._cue_measures
-    assert measures["slow"](window) == pytest.approx(slow, abs=1e-3)
-    assert measures["whistle"](window) == pytest.approx(whistle, abs=1e-3)
+    measures |= {"featureless": format_1.CUE_MEASURES["featureless"]}  # it has a normal class
+    found = [measures[name](window) for name in ("featureless", "whistle", "slow", "beat")]
+    assert found == pytest.approx(expected, abs=1e-3)
 
 
 def test_the_file_is_valid_onnx_at_the_pinned_versions():

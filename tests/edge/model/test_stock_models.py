@@ -9,6 +9,7 @@ from scipy import signal
 import hissgear
 import hissgear_models
 from hissgear.errors import UnsuitableSignalError
+from hissgear.features.measurement import long_signal_windows
 from hissgear.survey.tape import gathered
 from hissgear_trainer.simulator import LABELS, accelerometer, draw_site, record
 from hissgear_trainer.simulator.strangers import STRANGERS, record_stranger
@@ -81,8 +82,10 @@ def test_simulated_strangers_are_seldom_defects(model):
         noise(1) + signal.chirp(np.arange(RATE_HZ) / RATE_HZ, 20e3, 1, 80e3),
         ringing(np.arange(0, 1, 1 / 37), 0.5, 1),
         ringing(np.arange(0, 1, 1 / 143), 0.5, 1),
+        ringing(np.arange(0.01, 2, 1 / 7.3), 0.5, 2),
+        ringing(np.arange(0, 2, 1 / 43), 0.02, 2),
     ],
-    ids=["tone", "pure tone", "sweep", "machine at 37 Hz", "machine at 143 Hz"],
+    ids=["tone", "pure tone", "sweep", "machine at 37 Hz", "machine at 143 Hz", "slow", "faint"],
 )
 def test_plain_strangers_are_unknown_with_a_reason(model, samples):
     result = model.diagnose(samples, RATE_HZ)
@@ -134,6 +137,13 @@ def test_a_second_look_hears_what_single_windows_miss(model):
     assert {each.windows for each in whole} == {4}
 
 
+def test_the_second_look_reaches_the_end_of_a_long_recording(model):
+    late = np.concatenate([noise(36), *map(faint_corona, range(12))])
+    assert model.diagnose(late, RATE_HZ).is_defect
+    ends = [each[-1] for each in long_signal_windows(model.recipe, late, RATE_HZ)]
+    assert ends == late[2 * RATE_HZ - 1 :: 4 * RATE_HZ].tolist()
+
+
 def test_files_and_surveys_get_the_same_second_look(model, tmp_path):
     samples = faint_corona(0)
     expected = model.diagnose(samples, RATE_HZ)
@@ -153,8 +163,24 @@ def test_one_odd_window_raises_no_alarm(model, source, level, duration_s):
     assert not model.diagnose(samples, RATE_HZ).is_defect
 
 
-def test_a_long_quiet_recording_stays_normal(model):
-    assert model.diagnose(noise(40, rate_hz=96_000), 96_000).verdict == "normal"
+def test_long_quiet_recordings_stay_normal(model):
+    quiet = (noise(20, rate_hz=96_000, seed=seed) for seed in range(12))
+    assert {model.diagnose(each, 96_000).verdict for each in quiet} == {"normal"}
+
+
+def test_a_loud_knock_does_not_make_a_particle_harmless(model):
+    rng = np.random.default_rng(97)
+    for site in [draw_site(rng, rate_hz=96_000) for _ in range(12)]:
+        samples = record(site, "particle", rng, duration_s=2, snr_db=5)
+        knock = ringing([0.7], 1e3 * samples.std(), 2, rate_hz=96_000, sensor_hz=30e3)
+        knocked = samples + knock * (np.abs(knock) > 0.05)
+        assert model.diagnose(knocked, 96_000).verdict not in ("normal", "interference")
+
+
+def test_a_few_stray_clicks_are_seldom_a_defect(model):
+    times_s = np.random.default_rng(96).uniform(0, 4, (20, 6))
+    results = [model.diagnose(ringing(each, 0.5, 4), RATE_HZ) for each in times_s]
+    assert np.mean([result.is_defect for result in results]) <= 0.05
 
 
 def test_the_end_of_a_short_recording_is_heard(model):

@@ -33,9 +33,11 @@ _VARIANTS = {
     "floating": (variants.sparking,),
     "surface": (variants.tracking,),
     "vibration": (variants.chatter, variants.chatter, variants.scuffing),
-    INTERFERENCE: (variants.gusts, variants.core_hum),
+    INTERFERENCE: (variants.gusts, variants.knocks, variants.core_hum),
 }
 VARIANT_SHARE = 0.4
+KNOCKED_SHARE = 0.06
+DRIFTING_SHARE = 0.3
 PLAIN_TANK_SHARE = 0.2
 
 
@@ -59,7 +61,9 @@ def _usual_source(label: str, rng: Random, duration_s: float, mains_hz: float) -
 def _any_source(label: str, rng: Random, duration_s: float, mains_hz: float) -> events.Events:
     sources = (_VARIANTS if rng.random() < VARIANT_SHARE else _SOURCES)[label]
     made = sources[rng.integers(len(sources))](rng, duration_s, mains_hz)
-    return variants.drifting(made, rng) if rng.random() < 0.3 else made
+    if rng.random() < KNOCKED_SHARE:
+        made = variants.knocked(made, rng, duration_s)
+    return variants.drifting(made, rng) if rng.random() < DRIFTING_SHARE else made
 
 
 def record(

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from hissgear.arrays import Floats
+from hissgear_trainer.simulator.chain import LEAD_IN_S
 from hissgear_trainer.simulator.chance import Random, log_uniform, wander
 from hissgear_trainer.simulator.events import Events, cluster, cycles_of, joined
 
@@ -116,6 +117,25 @@ def gusts(rng: Random, duration_s: float, _mains_hz: float) -> Events:
     sizes *= rng.random(len(times_s)) < np.exp(rng.uniform(0, 0.6) * (wind - wind.max()))
     contact_s = log_uniform(rng, 5e-5, 6e-4) if rng.random() < 0.3 else 0.0
     return Events(times_s, sizes, contact_s)
+
+
+def knocks(rng: Random, duration_s: float, _mains_hz: float) -> Events:
+    """The first drops, or a tap: a few impacts, which are too few for a particle."""
+    count = 1 + rng.poisson(log_uniform(rng, 0.5, 6) * duration_s)
+    times_s = rng.uniform(LEAD_IN_S, 0.9 * duration_s, count)
+    rebounds_s = (times_s + rng.uniform(0.005, 0.05, count))[rng.random(count) < 0.15]
+    times_s = np.concatenate([times_s, rebounds_s])
+    return Events(times_s, _sizes(rng, len(times_s), rng.uniform(0.1, 1.0)))
+
+
+def knocked(events: Events, rng: Random, duration_s: float) -> Events:
+    """A knock or two on the tank, far louder than the source's own pulses."""
+    if not len(events.times_s) or events.hiss:
+        return events
+    count = rng.integers(1, 3)
+    sizes = log_uniform(rng, 2, 12) * events.amplitudes.max() * rng.uniform(0.5, 1, count)
+    stray = Events(rng.uniform(0, duration_s, count), sizes)
+    return replace(joined(events, stray), contact_s=events.contact_s)
 
 
 def core_hum(rng: Random, _duration_s: float, mains_hz: float) -> Events:

@@ -11,13 +11,13 @@ from hissgear.arrays import Mask, Samples
 from hissgear.errors import UnsuitableSignalError
 from hissgear.features import flaws
 from hissgear.features.measurement import (
+    MOST_LONG_WINDOWS,
     Measurement,
     long_recording_windows,
     measure,
     recording_windows,
 )
 from hissgear.features.recipe import Recipe
-from hissgear.trust.second_look import MOST_LONG_WINDOWS
 from hissgear_trainer.datasets import Entry
 from hissgear_trainer.training.pauses import SILENT_ABOVE
 from hissgear_trainer.training.recolour import draw_colouring, recoloured
