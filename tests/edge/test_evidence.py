@@ -33,6 +33,7 @@ WINDOWS = {
     "S": window(0.0, 0.0, 0.0, 1.0),
     "d": window(0.0, 0.6, 0.2, 0.2),
     "f": window(0.3, 0.0, 0.2, 0.5),
+    "s": window(0.05, 0.04, 0.04, 0.87),  # as sure as a model of few recordings gets
     "g": window(0.3, 0.0, 0.5, 0.2),
     "~": window(0.6, 0.05, 0.2, 0.15),
     "u": window(0.1, 0.2, 0.36, 0.34),
@@ -72,6 +73,7 @@ def gathered(pattern, long_pattern=""):
         ("..f.....f...", "surface"),
         ("f.g.", "unknown"),
         ("..f" + "." * 30 + "f.......", "normal"),
+        ("..s" + "." * 28 + "s.......", "surface"),
         ("..ff" + "." * 36, "surface"),
         ("..P.....S...", "particle"),
         ("dddd", "unknown"),

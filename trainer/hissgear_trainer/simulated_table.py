@@ -16,7 +16,6 @@ from hissgear_trainer.training.table import Rows, Table
 from hissgear_trainer.workers import run_all
 
 SHORT_SHARE, LONG_SHARE = 0.2, 0.25
-WEAK_SHARE = 0.5
 WEAK_DB, STRONG_DB = (-16.0, 0.0), (0.0, 40.0)
 
 
@@ -26,6 +25,8 @@ class Rig:
     draw_site: Callable[[Random], Site]
     record: Callable[..., Samples]
     recipe: Field
+    weak_share: float
+    """Of the recordings, those below the noise. More makes a model less sure of `normal`."""
 
 
 def _recipe(band_hz: tuple[float, float], min_rate_hz: float) -> Field:
@@ -44,12 +45,14 @@ RIGS = {
         ultrasonic.draw_site,
         ultrasonic.record_widely,
         _recipe(ultrasonic.BAND_HZ, 96_000.0),
+        weak_share=0.5,
     ),
     "accelerometer": Rig(
         accelerometer.LABELS,
         accelerometer.draw_site,
         accelerometer.record,
         _recipe((1500.0, 22_000.0), 44_100.0),
+        weak_share=0.25,
     ),
 }
 
@@ -70,7 +73,7 @@ def _site_rows(rig: Rig, seed: int, site_number: int) -> list[Rows]:
     rows = []
     for label in rig.labels:
         duration_s = _draw_duration_s(recipe, rng)
-        snr_db = rng.uniform(*(WEAK_DB if rng.random() < WEAK_SHARE else STRONG_DB))
+        snr_db = rng.uniform(*(WEAK_DB if rng.random() < rig.weak_share else STRONG_DB))
         samples = rig.record(site, label, rng, duration_s=duration_s, snr_db=snr_db)
         windows = list(signal_windows(samples, recipe.window_samples(site.rate_hz)))
         rows.append(

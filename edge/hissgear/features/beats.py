@@ -58,6 +58,8 @@ def beat(window: Window) -> float:
     """Noise dilutes a faint rhythm, so it is left out, as far as chance allows."""
     if not window.mains.found and _ticks(window):
         return 1.0
+    if (rhythm := foreign_rhythm(window)) <= 0:
+        return 0.0
     blocks = window.block_swing
     noise = NOISE_IN_BLOCK * window.noise_variance * len(blocks) / (float(blocks @ blocks) + 1e-9)
-    return foreign_rhythm(window) / min(1, max(1 - noise, CHANCE_BEAT / math.sqrt(len(blocks))))
+    return rhythm / min(1, max(1 - noise, CHANCE_BEAT / math.sqrt(len(blocks))))

@@ -5,12 +5,13 @@ how much its power changes finds the first and ignores the second, with no setti
 """
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
 from hissgear.arrays import Floats
 from hissgear.features.mains import NOMINAL_HZ
+from hissgear.features.once import once
 
 BLOCK_FRAMES = 4
 STEADY_CONTRAST = 0.145
@@ -40,7 +41,7 @@ class Focus:
     weights: Floats
     """For the squared outputs of the bank: their weighed sum has a mean of about 1."""
 
-    @cached_property
+    @once
     def disagreement(self) -> float:
         """How far the filters fail to rise and fall together: 0 for an impact, 1 for a sweep."""
         says = self.shares * self.shares

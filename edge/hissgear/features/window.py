@@ -1,7 +1,6 @@
 """One window of signal, and what is measured on it. Each measurement is made once, on demand."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from hissgear.diagnosis import Indicators
 from hissgear.features.envelope import filter_bank
 from hissgear.features.focus import BLOCK_FRAMES, Focus, focus
 from hissgear.features.mains import NOMINAL_HZ, MainsLines, find_mains, line_probes
+from hissgear.features.once import once
 from hissgear.features.pulses import Pulses, pulse_frames, pulse_heights
 
 USABLE_SHARE_OF_RATE = 0.48
@@ -42,46 +42,46 @@ class Window:
         self.bank = filter_bank(len(samples), rate_hz=rate_hz, band_hz=self.heard_band_hz)
         self.envelope_rate_hz = rate_hz / self.bank.hop
 
-    @cached_property
+    @once
     def squares(self) -> Floats:
         outputs = self.bank.apply(self.samples, self.bank.matrix)
         return np.square(outputs, out=outputs)
 
-    @cached_property
+    @once
     def focus(self) -> Focus:
         return focus(self.squares, frame_rate_hz=self.envelope_rate_hz)
 
-    @cached_property
+    @once
     def envelope(self) -> Floats:
         """The whole band's short-time RMS, in the signal's unit: what a meter would show."""
         return np.sqrt(self.squares @ self.bank.power_gains)
 
-    @cached_property
+    @once
     def shape(self) -> Floats:
         """The focused envelope over its mean: free of gain, and largely of the sensor."""
         amplitudes: Floats = np.sqrt(self.squares @ self.focus.weights + 1e-12)
         amplitudes *= len(amplitudes) / amplitudes.sum()
         return amplitudes
 
-    @cached_property
+    @once
     def swing(self) -> Floats:
         return self.shape - 1
 
-    @cached_property
+    @once
     def steps(self) -> Floats:
         return self.shape[1:] - self.shape[:-1]
 
-    @cached_property
+    @once
     def relative_steps(self) -> Floats:
         return self.steps / (self.shape[1:] + self.shape[:-1])
 
-    @cached_property
+    @once
     def block_swing(self) -> Floats:
         """Summed over blocks of BLOCK_FRAMES."""
         count = len(self.swing) // BLOCK_FRAMES
         return self.swing[: count * BLOCK_FRAMES].reshape(count, -1) @ _BLOCK_ONES
 
-    @cached_property
+    @once
     def typical_step(self) -> float:
         """The median change from frame to frame, which measures the noise between pulses."""
         sizes = np.abs(self.steps)
@@ -93,17 +93,17 @@ class Window:
         """Of the shape between pulses. Frames overlap, which hides some of it from their steps."""
         return 1.3 * (self.typical_step / MEDIAN_OF_SIZE) ** 2 / 2
 
-    @cached_property
+    @once
     def share_above_noise(self) -> float:
         """Of the shape's variance."""
         swing = self.swing
         return max(0.0, 1 - self.noise_variance * len(swing) / (float(swing @ swing) + 1e-9))
 
-    @cached_property
+    @once
     def mains(self) -> MainsLines:
         return find_mains(self.swing, rate_hz=self.envelope_rate_hz)
 
-    @cached_property
+    @once
     def found_mains_hz(self) -> int | None:
         """The mains frequency that the envelope shows or, failing that, the hum."""
         if self.mains.found:
@@ -120,16 +120,16 @@ class Window:
     def tracked_mains_hz(self) -> float:
         return self.mains.tracked_hz if self.mains.found else self.mains_hz
 
-    @cached_property
+    @once
     def pulse_frames(self) -> Indices:
         return pulse_frames(self.shape, typical_step=self.typical_step)
 
-    @cached_property
+    @once
     def pulses(self) -> Pulses:
         frames = self.pulse_frames
         return Pulses((frames + 1) / self.envelope_rate_hz, pulse_heights(self.envelope, frames))
 
-    @cached_property
+    @once
     def indicators(self) -> Indicators:
         envelope = self.envelope
         count = len(envelope)

@@ -11,9 +11,10 @@ from itertools import islice
 from hissgear.diagnosis import BAD_SIGNAL, UNKNOWN, Diagnosis
 from hissgear.features.flaws import CLIPPED
 from hissgear.features.measurement import MOST_LONG_WINDOWS
-from hissgear.trust.evidence import BAD_WINDOWS, INTERMITTENT, STRANGE_FLAGS, Evidence
+from hissgear.trust.evidence import BAD_WINDOWS, INTERMITTENT, Evidence
 from hissgear.trust.reasons import reasons_for
 from hissgear.trust.rules import MAINS_MISMATCH, UNFAMILIAR, UNSURE, Rules
+from hissgear.trust.tally import STRANGE_FLAGS
 
 SECOND_LOOK = "second_look"
 SETTLED_CONFIDENCE = 0.98
@@ -26,7 +27,7 @@ def with_second_look(evidence: Evidence, long_windows: Iterable[Diagnosis]) -> D
     """The verdict of a recording. `long_windows` is read only if it is needed."""
     first, rules = evidence.result(), evidence.rules
     # A long window would spread one odd sound over all of its time.
-    if _is_settled(first, rules) or evidence.has_plain_exception:
+    if _is_settled(first, rules) or evidence.tally.has_loud_exception:
         return first
     longer = Evidence(evidence)
     for window in islice(long_windows, MOST_LONG_WINDOWS):
@@ -58,7 +59,7 @@ def _overrules(second: Diagnosis, evidence: Evidence, first: Diagnosis) -> bool:
     if first.is_defect and rules.is_defect(second.best_label):
         return UNFAMILIAR in second.flags and INTERMITTENT not in first.flags
     # One loud knock or gust takes over a long window, and hides the defect that the rest hold.
-    if INTERMITTENT in first.flags or evidence.sure_alarms >= 2:
+    if INTERMITTENT in first.flags or evidence.tally.sure_alarms >= 2:
         return False
     if rules.is_defect(first.best_label) and not first.is_defect:
         return False

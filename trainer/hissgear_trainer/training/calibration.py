@@ -6,7 +6,8 @@ from scipy.special import log_softmax, logsumexp, softmax
 
 from hissgear.arrays import Floats, Indices, Mask
 from hissgear.features.strangeness import CUES
-from hissgear.trust.evidence import log_evidence, pooled
+from hissgear.trust.evidence import pooled
+from hissgear.trust.tally import log_evidence
 from hissgear_trainer.training.table import Table
 
 MAP_QUANTILE, MAP_MARGIN = 0.99, 1.4
