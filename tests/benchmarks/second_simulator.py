@@ -1,4 +1,8 @@
-"""What an ultrasonic contact sensor records on gas-insulated switchgear."""
+"""A second simulator of an ultrasonic sensor on switchgear, to test the product against.
+
+A model wrote it from the physics alone, without sight of the product's simulator. Its worth lies in
+that independence: share no code with it, and neither train on it nor tune to it.
+"""
 
 import math
 from dataclasses import dataclass
