@@ -92,8 +92,11 @@ def gathered(results: Sequence[WindowResult]) -> Diagnosis:
 
 
 def _long_windows(results: Sequence[WindowResult]) -> Iterator[Diagnosis]:
+    model = results[0].model
+    if model.recipe.long_window_s is None:  # spares the live page a copy of its tape
+        return
     for run in unbroken_runs(results):
-        model, rate_hz, mains_hz = run[0].model, run[0].rate_hz, run[0].diagnosis.mains_hz
+        rate_hz, mains_hz = run[0].rate_hz, run[0].diagnosis.mains_hz
         signal = np.concatenate([result.samples for result in run])
         for samples in long_signal_windows(model.recipe, signal, rate_hz):
             yield model.diagnose_window(samples, rate_hz, mains_hz, None)

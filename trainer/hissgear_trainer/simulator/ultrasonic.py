@@ -1,6 +1,6 @@
 """An ultrasonic contact sensor on a tank, and the seven things that it may hear."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +19,7 @@ SNR_RANGE_DB = (0.0, 30.0)
 MIXED_SHARE = 0.08
 """Of defects, those heard over some interference. They are defects all the same."""
 
+_Source = Callable[[Random, float, float], events.Events]
 _SOURCES = {
     "particle": (events.particle,),
     "protrusion": (events.protrusion,),
@@ -54,13 +55,19 @@ def draw_site(rng: Random, *, rate_hz: float | None = None, mains_hz: int | None
     )
 
 
+def _one_of(
+    sources: Sequence[_Source], rng: Random, duration_s: float, mains_hz: float
+) -> events.Events:
+    return sources[int(rng.integers(len(sources)))](rng, duration_s, mains_hz)
+
+
 def _usual_source(label: str, rng: Random, duration_s: float, mains_hz: float) -> events.Events:
-    return _SOURCES[label][rng.integers(len(_SOURCES[label]))](rng, duration_s, mains_hz)
+    return _one_of(_SOURCES[label], rng, duration_s, mains_hz)
 
 
 def _any_source(label: str, rng: Random, duration_s: float, mains_hz: float) -> events.Events:
     sources = (_VARIANTS if rng.random() < VARIANT_SHARE else _SOURCES)[label]
-    made = sources[rng.integers(len(sources))](rng, duration_s, mains_hz)
+    made = _one_of(sources, rng, duration_s, mains_hz)
     if rng.random() < KNOCKED_SHARE:
         made = variants.knocked(made, rng, duration_s)
     return variants.drifting(made, rng) if rng.random() < DRIFTING_SHARE else made

@@ -1,6 +1,6 @@
 """Other plausible readings of each source, for what must hold beyond this simulator.
 
-Nobody knows which model of a rattle or a spark is right. The encoder and the stock model learn
+Nobody knows which model of a rattle or a spark is right. The prior and the stock model learn
 from these as well, so that they do not lean on the habits of one.
 """
 

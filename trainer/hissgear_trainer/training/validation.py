@@ -46,7 +46,10 @@ def diagnose_rows(classifier: Classifier, table: Table) -> dict[int, Diagnosis]:
             cues=dict(cues),
             flaws=table.flaws[row],
         )
-        (long_windows[number].append if table.is_long[row] else evidence[number].add)(diagnosis)
+        if table.is_long[row]:
+            long_windows[number].append(diagnosis)
+        else:
+            evidence[number].add(diagnosis)
     return {n: with_second_look(each, long_windows[n]) for n, each in evidence.items()}
 
 
